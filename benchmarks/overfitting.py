@@ -8,12 +8,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import rulegen
-from rulegen.learning.options import Options
-from rulegen.learning.problem import pose
+from rulegen.learning.problem import make_problem
 from rulegen.learning.rules.extract import paths_of
 from rulegen.learning.sample import draw_sample
-from rulegen.learning.trees.build import single_tree
-from rulegen.learning.trees.vote import predictions
+from rulegen.learning.trees.build import predictions, single_tree
+from rulegen.options import Options
 
 PROJECT = Path(__file__).parents[1]
 MIN_CASES = (20, 15, 10, 7, 5, 4, 3, 2, 1)
@@ -30,7 +29,9 @@ def measure(table, target, shuffles=SHUFFLES):
     records = []
     for prune in TITLES:
         for min_cases in MIN_CASES:
-            whole = draw_sample(pose(table, target, Options(criterion="gain", prune=prune, min_cases=min_cases)))
+            whole = draw_sample(
+                make_problem(table, target, Options(criterion="gain", prune=prune, min_cases=min_cases))
+            )
             for seed in range(shuffles):
                 quarter = np.random.default_rng(seed).permutation(len(whole.labels)) % 4
                 sample = replace(whole, learning=np.flatnonzero(quarter < 2), held=quarter == 2)

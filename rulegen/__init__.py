@@ -2,77 +2,102 @@
 
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from rulegen import address_space
+from rulegen.api.files import load, loads, read_table
+from rulegen.api.learning import cross_validate, gains, learn, summary, sweep, trace, tree
+from rulegen.api.review import check, consult, diff, evaluate, report, verify
 from rulegen.errors import (
     EngineError,
     ExportError,
+    ExportWarning,
+    ModelError,
     OptionError,
     OutputError,
     RuleFileError,
     RulegenError,
     TableError,
 )
-from rulegen.model import Condition, Input, Kind, Operator, Rule, RuleList, Statistics
+from rulegen.model import Condition, Input, Kind, Operator, Rule, Statistics
+from rulegen.rule_list import RuleList
 
 if TYPE_CHECKING:
-    from rulegen.dispatch import evaluate, learn, summary
-    from rulegen.engines.verify import verify
+    from rulegen.assessment.cross_validation import CrossValidation
+    from rulegen.assessment.summary import Summary
+    from rulegen.assessment.sweep import Sweep, SweepStep
     from rulegen.estimator import RuleClassifier as RuleClassifier
-    from rulegen.language import load, loads
-    from rulegen.learning.assessment.cross_validation import cross_validate
-    from rulegen.learning.assessment.sweep import sweep
-    from rulegen.learning.inspection.gains import gains
-    from rulegen.learning.inspection.trace import trace
-    from rulegen.learning.inspection.tree_view import tree
-    from rulegen.review.check import check
-    from rulegen.review.consult import consult
-    from rulegen.review.diff import diff
-    from rulegen.review.report import report
-    from rulegen.tables import read_table
+    from rulegen.learning.inspection.gains import ColumnGain, Gains
+    from rulegen.learning.inspection.trace import RuleTrace, Trace, TraceStep
+    from rulegen.learning.inspection.tree import DecisionTree, TreeNode
+    from rulegen.review.changed_rows import ChangedRows
+    from rulegen.review.consult import Consultation, Question
+    from rulegen.review.diff import Difference
+    from rulegen.review.evaluation import ClassMeasures, Evaluation, RuleMeasures
+    from rulegen.review.findings import Finding, Findings
+    from rulegen.scoring.metrics import Score
     from rulegen.tables.predicting import predict_file
+    from rulegen.verification.verify import Disagreement, Verification
 
-address_space.conserve()
-
-# Imported on first use, so that converting or linting a rule file never loads pandas or Numba.
-_HOMES = {
-    "RuleClassifier": "estimator",
-    "check": "review.check",
-    "consult": "review.consult",
-    "cross_validate": "learning.assessment.cross_validation",
-    "diff": "review.diff",
-    "evaluate": "dispatch",
-    "gains": "learning.inspection.gains",
-    "learn": "dispatch",
-    "load": "language",
-    "loads": "language",
-    "predict_file": "tables.predicting",
-    "read_table": "tables",
-    "report": "review.report",
-    "summary": "dispatch",
-    "sweep": "learning.assessment.sweep",
-    "trace": "learning.inspection.trace",
-    "tree": "learning.inspection.tree_view",
-    "verify": "engines.verify",
+# These are imported on first use, so that work on a rule file never loads pandas or Numba.
+_NAMES_BY_HOME = {
+    "assessment.cross_validation": ("CrossValidation",),
+    "assessment.summary": ("Summary",),
+    "assessment.sweep": ("Sweep", "SweepStep"),
+    "learning.inspection.gains": ("ColumnGain", "Gains"),
+    "learning.inspection.trace": ("RuleTrace", "Trace", "TraceStep"),
+    "learning.inspection.tree": ("DecisionTree", "TreeNode"),
+    "review.changed_rows": ("ChangedRows",),
+    "review.consult": ("Consultation", "Question"),
+    "review.diff": ("Difference",),
+    "review.evaluation": ("ClassMeasures", "Evaluation", "RuleMeasures"),
+    "review.findings": ("Finding", "Findings"),
+    "scoring.metrics": ("Score",),
+    "verification.verify": ("Disagreement", "Verification"),
+    "tables.predicting": ("predict_file",),
+    "estimator": ("RuleClassifier",),
 }
 
 # RuleClassifier is left out, so that `from rulegen import *` works without scikit-learn.
 __all__ = [
+    "ChangedRows",
+    "ClassMeasures",
+    "ColumnGain",
     "Condition",
+    "Consultation",
+    "CrossValidation",
+    "DecisionTree",
+    "Difference",
+    "Disagreement",
     "EngineError",
+    "Evaluation",
     "ExportError",
+    "ExportWarning",
+    "Finding",
+    "Findings",
+    "Gains",
     "Input",
     "Kind",
+    "ModelError",
     "Operator",
     "OptionError",
     "OutputError",
+    "Question",
     "Rule",
     "RuleFileError",
     "RuleList",
+    "RuleMeasures",
+    "RuleTrace",
     "RulegenError",
+    "Score",
     "Statistics",
+    "Summary",
+    "Sweep",
+    "SweepStep",
     "TableError",
+    "Trace",
+    "TraceStep",
+    "TreeNode",
+    "Verification",
     "check",
     "consult",
     "cross_validate",
@@ -93,11 +118,15 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'rulegen' has no attribute {name!r}")
-    return getattr(import_module(f"rulegen.{_HOMES[name]}"), name)
-
-
 def __dir__() -> list[str]:
-    return sorted({*globals(), *(_HOMES if find_spec("sklearn") else __all__)})
+    return [*__all__, *(["RuleClassifier"] if find_spec("sklearn") else [])]
+
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home, names in _NAMES_BY_HOME.items():
+            if name in names:
+                return getattr(import_module(f"rulegen.{home}"), name)
+        raise AttributeError(f"module 'rulegen' has no attribute {name!r}")

@@ -1,7 +1,19 @@
-"""The errors that a user's input can cause. The command line prints each as one message."""
+"""The errors that a user's input can cause, and the ways in which their messages suggest a remedy."""
 
 import difflib
-from collections.abc import Iterable
+import logging
+import shlex
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# True while the command line is at work, so that messages name flags and not keywords.
+in_shell: ContextVar[bool] = ContextVar("in_shell", default=False)
+
+
+# Remarks that are no error, such as which sheet was read. The command line prints them.
+log = logging.getLogger("rulegen")
 
 
 class RulegenError(Exception):
@@ -17,7 +29,33 @@ class TableError(RulegenError, ValueError):
 
 
 class RuleFileError(RulegenError):
-    """A rule file cannot be read."""
+    """A rule file cannot be read. `line` and `column` count from 1, and are None if the fault has no one place."""
+
+    def __init__(
+        self, message: str, file: str | None = None, line: int | None = None, column: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.file, self.line, self.column = file, line, column
+
+
+class Place(NamedTuple):
+    """A part of a rule list, such as ("value", 2, 0, 1): the third rule's first condition's second value."""
+
+    part: str
+    position: int = 0
+    condition: int = 0
+    value: int = 0
+
+
+class ModelError(RulegenError, ValueError):
+    """The parts given do not make a valid rule list. `twin` is the earlier part that the one at `place` repeats."""
+
+    def __init__(self, problem: str, remedy: str, place: Place | None = None, twin: Place | None = None) -> None:
+        super().__init__(problem, remedy)
+        self.problem, self.remedy, self.place, self.twin = problem, remedy, place, twin
+
+    def __str__(self) -> str:
+        return f"{self.problem}. {self.remedy}."
 
 
 class ExportError(RulegenError):
@@ -30,6 +68,47 @@ class EngineError(RulegenError):
 
 class OutputError(RulegenError):
     """A result cannot be written."""
+
+
+class ExportWarning(UserWarning):
+    """The export is right, but whoever installs it needs to know something."""
+
+
+@dataclass(frozen=True)
+class Mention:
+    """An option in a message. It prints as its name, and a call gives it with a value, ready to be typed."""
+
+    keyword: str
+
+    @property
+    def flag(self) -> str:
+        return "--type" if self.keyword == "types" else f"--{self.keyword.replace('_', '-')}"
+
+    def __str__(self) -> str:
+        return self.flag if in_shell.get() else f"`{self.keyword}`"
+
+    def __call__(self, value: object = None, *, on: bool = False) -> str:
+        """Spell the option with a value or, for a switch, turned `on`."""
+        if not in_shell.get():
+            return f"{self.keyword}={on or value!r}"
+        if isinstance(value, Mapping):
+            value = ",".join(f"{key}={item}" for key, item in value.items())
+        word = str(value).lower() if isinstance(value, bool) else str(value)
+        return self.flag if on else f"{self.flag} {shlex.quote(word)}"
+
+
+class _Mentions:
+    def __getattr__(self, keyword: str) -> Mention:
+        return Mention(keyword)
+
+
+# In a message, `{option.max_rules(5)}` reads `--max-rules 5` in the shell, and `max_rules=5` in Python.
+option = _Mentions()
+
+
+def together(*settings: str) -> str:
+    """Spell several options, as they would be typed in one command or one call."""
+    return (" " if in_shell.get() else ", ").join(settings)
 
 
 def nearest(wanted: str, known: Iterable[str]) -> str | None:

@@ -1,22 +1,21 @@
 """The learner as a scikit-learn classifier. Nothing else in rulegen imports scikit-learn."""
 
-from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from rulegen import scoring
-from rulegen.bounds import DEFAULT_CONFIDENCE
-from rulegen.files import PathLike
-from rulegen.learning.kept import kept_rules
-from rulegen.learning.options import Options
-from rulegen.learning.pipeline import solve
-from rulegen.learning.problem import Problem, pose
-from rulegen.model import Label, RuleList
-from rulegen.tables.frames import as_frame
-from rulegen.tables.names import Names
+from rulegen.columns.encoding import as_frame
+from rulegen.columns.names import Names
+from rulegen.columns.required import input_columns
+from rulegen.learning.pipeline import fit
+from rulegen.learning.problem import Problem, kept_rules, make_problem
+from rulegen.model import Label
+from rulegen.options import Hyperparameters, Options
+from rulegen.parallel import threads
+from rulegen.scoring.matching import deciding_rules
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -36,7 +35,8 @@ _PRIOR_ROWS = 2.0
 _LEAD = 1 + 1e-6
 
 
-class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(eq=False, kw_only=True, repr=False)
+class RuleClassifier(ClassifierMixin, BaseEstimator, Hyperparameters):  # type: ignore[misc]
     """A short, ordered list of rules. X may be an array, or a table with text, dates and gaps.
 
     The parameters are the keywords of `rulegen.learn`, with `random_state` for its `seed`.
@@ -53,56 +53,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         As in any scikit-learn classifier.
     """
 
-    def __init__(
-        self,
-        *,
-        method: str = "compact",
-        simplicity: float = 1.0,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        min_support: int | None = None,
-        balance: bool = False,
-        cost: Mapping[tuple[Label, Label], float] | None = None,
-        focus: Label | None = None,
-        min_precision: float | None = None,
-        keep: RuleList | PathLike | None = None,
-        ignore: Iterable[str] = (),
-        use: Iterable[str] = (),
-        types: Mapping[str, str] | None = None,
-        confidence: float = DEFAULT_CONFIDENCE,
-        criterion: str | None = None,
-        splits: str | None = None,
-        intervals: bool = False,
-        min_cases: int | None = None,
-        prune: str | None = None,
-        estimate: str = "pessimistic",
-        validation: float | None = None,
-        threads: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.method = method
-        self.simplicity = simplicity
-        self.max_rules = max_rules
-        self.max_conditions = max_conditions
-        self.min_support = min_support
-        self.balance = balance
-        self.cost = cost
-        self.focus = focus
-        self.min_precision = min_precision
-        self.keep = keep
-        self.ignore = ignore
-        self.use = use
-        self.types = types
-        self.confidence = confidence
-        self.criterion = criterion
-        self.splits = splits
-        self.intervals = intervals
-        self.min_cases = min_cases
-        self.prune = prune
-        self.estimate = estimate
-        self.validation = validation
-        self.threads = threads
-        self.random_state = random_state
+    random_state: int | np.random.RandomState | None = 0
+
+    def __post_init__(self) -> None:
+        """Leave the parameters as they were given, as scikit-learn requires. `fit` checks them."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the list. Only the ratios of the weights matter, and a row that weighs 0 is left out."""
@@ -120,10 +74,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             table, codes, weights = table[weights > 0], codes[weights > 0], weights[weights > 0]
         target = self._target_name(name)
         table = table.set_axis(self._columns, axis=1)
-        problem = pose(table.assign(**{target: pd.Series(labels).array.take(codes)}), target, self._options(weights))
-        self.rules_ = solve(problem).model
+        options = self._options(weights)
+        with threads(options.threads):
+            problem = make_problem(table.assign(**{target: pd.Series(labels).array.take(codes)}), target, options)
+            self.rules_ = fit(problem).model
         self.set_aside_ = problem.training.set_aside
-        self._answers = np.array([labels.index(label) for label in scoring.outcomes(self.rules_)[scoring.PREDICTION]])
+        self._answers = np.array([labels.index(label) for label in self.rules_.labels])
         self.probabilities_ = self._probabilities(problem, self._deciders(table), codes)
         return self
 
@@ -172,13 +128,14 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return Options(**settings, seed=int(seed), weight=weights)
 
     def _deciders(self, table: pd.DataFrame) -> np.ndarray:
-        return scoring.deciding_rules(self.rules_.rules, scoring.input_columns(self.rules_, table), len(table))
+        with threads(self.threads):
+            return deciding_rules(self.rules_, input_columns(self.rules_, table), len(table))
 
     def _probabilities(self, problem: Problem, deciders: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Rows count as the learner weighed them, so `balance` and `cost` move the shares as `class_weight` would."""
         goal, shape = problem.goal, (len(self._answers), len(self.classes_))
-        stakes = goal.class_weights[goal.labels] * (1 if goal.row_weights is None else goal.row_weights)
-        counts = np.bincount(np.ravel_multi_index((deciders, codes), shape), stakes, np.prod(shape)).reshape(shape)
+        costs = goal.class_weights[goal.labels] * (1 if goal.row_weights is None else goal.row_weights)
+        counts = np.bincount(np.ravel_multi_index((deciders, codes), shape), costs, np.prod(shape)).reshape(shape)
         smoothed = counts + _PRIOR_ROWS * counts.sum(axis=0) / counts.sum()
         led = np.array([_led_by(answer, line) for answer, line in zip(self._answers, smoothed, strict=True)])
         return led / led.sum(axis=1, keepdims=True)

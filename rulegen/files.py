@@ -1,5 +1,6 @@
 """Input and output files: a clear error for one that is absent, and output written whole or not at all."""
 
+import codecs
 import os
 import secrets
 import shutil
@@ -65,3 +66,10 @@ def _as_output_error(path: PathLike) -> Iterator[None]:
         yield
     except OSError as error:
         raise OutputError(f"{path}: cannot write it: {error.strerror or error}.") from error
+
+
+def unicode_encoding(opening: bytes) -> str:
+    """Return the encoding that a file's first bytes declare. With no byte order mark, it is UTF-8."""
+    if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    return "utf-8-sig" if opening.startswith(codecs.BOM_UTF8) else "utf-8"

@@ -1,19 +1,24 @@
 """The Jinja environment that the printer, the exports and the report share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jinja2 import FunctionLoader, StrictUndefined
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 def template_source(name: str) -> str:
     return files("rulegen_templates").joinpath(name).read_text(encoding="utf-8")
 
 
-def environment(filters: Mapping[str, Callable[..., Any]], *, markup: bool = False) -> ImmutableSandboxedEnvironment:
-    """Return an environment over templates/. With `markup`, every value is escaped for HTML and XML."""
+def environment(filters: Mapping[str, Callable[..., Any]], *, markup: bool = False) -> Environment:
+    """Return a sandboxed environment over templates/. With `markup`, every value is escaped for HTML and XML."""
+    from jinja2 import FunctionLoader, StrictUndefined
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
     jinja = ImmutableSandboxedEnvironment(
         loader=FunctionLoader(template_source),
         undefined=StrictUndefined,

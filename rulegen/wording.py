@@ -1,10 +1,9 @@
 """Figures, lists and tables as people read them."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
-from rulegen.language import format_name, format_value
-from rulegen.language.source import screen_width
-from rulegen.model import DEFAULT_RULE_ID, Value
+from rulegen.model import DEFAULT_RULE_ID, Value, format_name, format_value
 
 NO_FIGURE = "-"
 
@@ -16,6 +15,11 @@ def percent(share: float | None) -> str:
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}"
+
+
+def amount(number: float) -> str:
+    """Spell a count of rows, or a sum of their weights."""
+    return f"{number:,}" if isinstance(number, int) else f"{number:,.{1 if abs(number) >= 10 else 3}f}"
 
 
 def counted(number: int, noun: str) -> str:
@@ -51,3 +55,14 @@ def table(lines: Sequence[Sequence[str]], left: int = 1) -> str:
         return cell + space if column < left else space + cell
 
     return "\n".join("  ".join(pad(cell, column) for column, cell in enumerate(line)).rstrip() for line in lines)
+
+
+def screen_width(text: str) -> int:
+    """Return the number of a terminal's columns that the text takes."""
+    return len(text) if text.isascii() else sum(map(_width, text))
+
+
+def _width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

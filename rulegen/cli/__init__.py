@@ -1,39 +1,46 @@
-"""The command line. Each module of `commands` holds one `command`, and imports the heavy parts only when run."""
+"""The command line. A command turns its flags into one call of the API, and prints the result."""
 
-import pkgutil
-from importlib import import_module
+import logging
 from typing import Any
 
 import click
 
-from rulegen.cli import commands
-from rulegen.errors import RulegenError
+from rulegen.cli import learning, review, using
+from rulegen.cli.output import INTERRUPTED, UNUSABLE_INPUT, note
+from rulegen.cli.process import conserve_addresses
+from rulegen.errors import RulegenError, in_shell, log
 
-UNUSABLE_INPUT = 2
-INTERRUPTED = 130
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
 
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        return import_module(f"{commands.__name__}.{cmd_name}").command
-
     def invoke(self, ctx: click.Context) -> Any:
+        conserve_addresses()
+        token, notes, level = in_shell.set(True), _Notes(), log.level
+        log.addHandler(notes)
+        log.setLevel(logging.INFO)
         try:
             return super().invoke(ctx)
         except RulegenError as error:
-            click.echo(f"Error: {error}", err=True)
+            note(f"Error: {error}")
             ctx.exit(UNUSABLE_INPUT)
         except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
+            note("Interrupted.")
             ctx.exit(INTERRUPTED)
+        finally:
+            log.setLevel(level)
+            log.removeHandler(notes)
+            in_shell.reset(token)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Commands,
+    commands=[*learning.COMMANDS, *review.COMMANDS, *using.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="rulegen")
 def main() -> None:
     """Turn a table into a short, ordered list of rules that people can read, edit and run anywhere.

@@ -1,4 +1,4 @@
-"""Where a command's results go: to stdout or a file, and everything else to stderr."""
+"""Where a command's results go: to stdout or a file, everything else to stderr, and its exit status."""
 
 import json
 from typing import Any
@@ -7,15 +7,22 @@ import click
 
 from rulegen.files import write_file
 
+FOUND_SOMETHING, UNUSABLE_INPUT, INTERRUPTED = 1, 2, 130
+
 output_option = click.option(
-    "-o", "--output", type=click.Path(), metavar="FILE", help="Write to FILE instead of standard output."
+    "-o",
+    "--output",
+    type=click.Path(),
+    callback=lambda _context, _option, path: None if path == "-" else path,
+    metavar="FILE",
+    help="Write to FILE instead of standard output.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 
 def emit(result: str | bytes, output: str | None = None) -> None:
     """Write a result as UTF-8, whatever the terminal's encoding, so that a redirect gives the same file as -o."""
-    if output is None or output == "-":
+    if output is None:
         click.echo(result.encode() if isinstance(result, str) else result, nl=False)
     else:
         write_file(output, result)
@@ -23,6 +30,13 @@ def emit(result: str | bytes, output: str | None = None) -> None:
 
 def emit_json(result: Any, output: str | None = None) -> None:
     emit(json.dumps(result, ensure_ascii=False, indent=2, allow_nan=False, default=str) + "\n", output)
+
+
+def emit_result(result: Any, as_json: bool, output: str | None = None) -> None:
+    if as_json:
+        emit_json(result.as_dict(), output)
+    else:
+        emit(str(result), output)
 
 
 def note(message: str) -> None:

@@ -6,23 +6,24 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from jinja2 import DictLoader, TemplateNotFound, TemplateSyntaxError
-
 from rulegen.errors import ExportError, RulegenError
-from rulegen.export import java, javascript, markup, python, sql
-from rulegen.export.code import Naming, variables
+from rulegen.export import sql
+from rulegen.export.code import Naming, java, javascript, python, variables
 from rulegen.export.context import Filters, context, evidence, heading
-from rulegen.export.dmn import literal as feel
+from rulegen.export.documents import xml
+from rulegen.export.documents.dmn import literal as feel
 from rulegen.export.quoting import one_line
-from rulegen.export.sql_writer import SqlWriter
+from rulegen.export.sql.writer import SqlWriter
 from rulegen.files import PathLike, explain_unreadable
-from rulegen.language import format_bound, format_conditions
-from rulegen.model import RuleList
+from rulegen.language.printer import format_bound, format_conditions
+from rulegen.model import DecisionList
 from rulegen.templating import environment
 
 
-def render(model: RuleList, *, template: PathLike | None = None, dialect: str | None = None) -> str:
-    source = _read(Path(template or ""))
+def render(model: DecisionList, *, template: PathLike, dialect: str | None = None) -> str:
+    from jinja2 import DictLoader, TemplateNotFound, TemplateSyntaxError
+
+    source = _read(Path(template))
     jinja = environment(_filters(model, dialect))
     # With nothing to load, a template cannot include a file.
     jinja.loader = DictLoader({})
@@ -37,7 +38,7 @@ def render(model: RuleList, *, template: PathLike | None = None, dialect: str | 
         raise ExportError(f"{template}{_line_of(error)}: {cause}") from error
 
 
-def _filters(model: RuleList, dialect: str | None) -> Filters:
+def _filters(model: DecisionList, dialect: str | None) -> Filters:
     writer = cache(partial(SqlWriter, model, dialect))
     identifiers = variables((declared.name for declared in model.used_inputs), Naming("_".join))
     return {
@@ -52,7 +53,7 @@ def _filters(model: RuleList, dialect: str | None) -> Filters:
         "java": java.literal,
         "feel": feel,
         "json": partial(json.dumps, ensure_ascii=False, default=str),
-        "xml": lambda value: str(markup.xml(value)),
+        "xml": lambda value: str(xml(value)),
         "sql": lambda value: writer().literal(value),
         "sql_name": lambda name: writer().dialect.name(name),
         "sql_where": lambda conditions: writer().where(conditions),

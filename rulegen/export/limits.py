@@ -1,34 +1,34 @@
 """Refusals that several targets share. What a target cannot express is an error, never a quiet change."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import TypeVar
 
-from rulegen.errors import ExportError, OptionError
+from rulegen.errors import ExportError, Mention, OptionError, option
 from rulegen.export.quoting import one_line
-from rulegen.model import Label, RuleList, Value
+from rulegen.model import OUTPUTS, Condition, DecisionList, Operator, Value
 
-PREDICTION_COLUMN = "prediction"
-RULE_COLUMN = "rule_id"
+T = TypeVar("T")
 
 
-def values(model: RuleList) -> Iterator[tuple[str, Value]]:
+def form_of(condition: Condition, forms: Mapping[Operator, T], target: str) -> T:
+    """Return a target's own form of a condition's operator. One that it lacks is refused by name."""
+    if condition.operator not in forms:
+        raise ExportError(f'{target} cannot express "{condition.operator}", as in {one_line(str(condition))}.')
+    return forms[condition.operator]
+
+
+def values(model: DecisionList) -> Iterator[tuple[str, Value]]:
     """Yield every value that becomes a literal, after its place in the file."""
-    for rule in model.rules:
-        place = f"Rule {one_line(rule.id)}"
+    for rule in model.all_rules:
+        place = "The default" if rule.is_default else f"Rule {one_line(rule.id)}"
         for condition in rule.conditions:
-            for value in condition.values:
-                yield place, value
-        yield place, rule.label
-        yield place, rule.id
-    yield "The default", model.default
+            yield from ((place, value) for value in condition.values)
+        yield from ((place, output.of(rule)) for output in OUTPUTS)
 
 
-def labels(model: RuleList) -> list[Label]:
-    return [*(rule.label for rule in model.rules), model.default]
-
-
-def refuse_characters(model: RuleList, forbidden: str, target: str) -> None:
+def refuse_characters(model: DecisionList, forbidden: str, target: str) -> None:
     """Refuse a name, value or label that holds a match of the pattern `forbidden`."""
     pattern = re.compile(forbidden)
     names = [("The target", model.target), *(("The input", declared.name) for declared in model.used_inputs)]
@@ -37,7 +37,7 @@ def refuse_characters(model: RuleList, forbidden: str, target: str) -> None:
             raise ExportError(f"{place}: {text!r} holds U+{ord(found[0]):04X}, which {target} cannot hold.")
 
 
-def refuse_inexact_numbers(model: RuleList, target: str) -> None:
+def refuse_inexact_numbers(model: DecisionList, target: str) -> None:
     for place, value in values(model):
         if isinstance(value, int) and not _is_double(value):
             raise ExportError(
@@ -46,18 +46,19 @@ def refuse_inexact_numbers(model: RuleList, target: str) -> None:
             )
 
 
-def refuse_taken_outputs(model: RuleList, prediction_column: str, rule_column: str, *others: str) -> None:
-    """Refuse names for the two answers that an input, or one of `others`, has already."""
-    are_names = all(name and name.isprintable() for name in (prediction_column, rule_column))
-    if not are_names or prediction_column.lower() == rule_column.lower():
-        raise OptionError("--prediction-column and --rule-column need two different names.")
-    taken = {name.lower(): name for name in (*model.kinds, *others)}
-    for option, name in (("--prediction-column", prediction_column), ("--rule-column", rule_column)):
-        if name.lower() in taken:
+def output_names(model: DecisionList, chosen: Mapping[str, str], *taken: str) -> list[str]:
+    """Return each output's column name: its own, or one that was `chosen`. None may be an input's, or be `taken`."""
+    names = [chosen.get(output.option, output.name) for output in OUTPUTS]
+    if not all(name and name.isprintable() for name in names) or len(set(map(str.lower, names))) < len(names):
+        raise OptionError(f"{option.prediction_column} and {option.rule_column} need two different names.")
+    in_use = {name.lower(): name for name in (*model.kinds, *taken)}
+    for output, name in zip(OUTPUTS, names, strict=True):
+        if name.lower() in in_use:
             raise ExportError(
-                f'The column "{taken[name.lower()]}" has the name of a column that the export adds. '
-                f"Give the added one another name with {option}."
+                f'The column "{in_use[name.lower()]}" has the name of a column that the export adds. '
+                f"Give the added one another name with {Mention(output.option)}."
             )
+    return names
 
 
 def _is_double(whole: int) -> bool:

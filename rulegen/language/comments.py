@@ -6,9 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from lark import Token
 
-from rulegen.language.document import Span
-from rulegen.language.literals import end_of, start_of
-from rulegen.language.source import LINE_BREAK, Source
+from rulegen.language.source import LINE_BREAK, Source, Span
+from rulegen.language.syntax import end_of, start_of
 from rulegen.model import NO_COMMENTS, Comments
 
 

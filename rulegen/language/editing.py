@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rulegen.language.document import Document, RulePlaces, Span
+from rulegen.language.printer import format_statistics
 from rulegen.language.reader import parse_document
-from rulegen.language.source import LINE_BREAK, Source
-from rulegen.language.spelling import format_statistics
+from rulegen.language.source import LINE_BREAK, Document, RulePlaces, Source, Span
 from rulegen.model import Statistics
 
 _Edit = tuple[Span, str]

@@ -1,24 +1,43 @@
 """A rule list as text. Reading that text gives the same list, comments included."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator, Sequence
+from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING
 
-from rulegen.language.spelling import format_name, format_statistics, format_tests, format_value
-from rulegen.model import FORMAT_VERSION, Comments, Rule, RuleList
+from rulegen.model import (
+    FORMAT_VERSION,
+    LOWER_LIMITS,
+    UPPER_LIMITS,
+    Comments,
+    Condition,
+    DecisionList,
+    Operator,
+    Rule,
+    Statistics,
+    format_name,
+    format_value,
+)
+from rulegen.templating import environment
 
 if TYPE_CHECKING:
     from jinja2 import Template
 
+MIRRORED = {
+    Operator.LESS: Operator.GREATER,
+    Operator.AT_MOST: Operator.AT_LEAST,
+    Operator.GREATER: Operator.LESS,
+    Operator.AT_LEAST: Operator.AT_MOST,
+}
 
-def dumps(model: RuleList) -> str:
+
+def dumps(model: DecisionList) -> str:
     return _template().render(model=model, version=FORMAT_VERSION)
 
 
 @cache
 def _template() -> "Template":
-    from rulegen.templating import environment
 
     filters = {
         "name": format_name,
@@ -53,3 +72,40 @@ def _comment_lines(texts: Iterable[str]) -> str:
 def _comment(text: str) -> str:
     # A program may put anything in a comment, but a control character would end it.
     return "#" + re.sub(r"[\x00-\x08\x0a-\x1f\x7f]+", " ", text)
+
+
+def format_conditions(conditions: Sequence[Condition]) -> str:
+    """Spell a rule's conditions on one line."""
+    return " and ".join(test for _, test in format_tests(conditions))
+
+
+def format_tests(conditions: Sequence[Condition], apart: Container[int] = ()) -> Iterator[tuple[int, str]]:
+    """Yield each test with the number of its last condition, counting from 1.
+
+    A lower limit and an upper limit after it make one range, unless the number of the first is in `apart`.
+    """
+    done = 0
+    while done < len(conditions):
+        first, *following = conditions[done : done + 2]
+        if following and _is_range(first, following[0]) and done + 1 not in apart:
+            done += 2
+            yield done, f"{format_value(first.values[0])} {MIRRORED[first.operator]} {following[0]}"
+        else:
+            done += 1
+            yield done, str(first)
+
+
+def format_bound(bound: float) -> str:
+    """Spell a bound as a percentage with every digit that it has, and at least one decimal."""
+    whole, _, decimals = f"{Decimal(str(bound)).scaleb(2):f}".partition(".")
+    return f"{whole}.{decimals.rstrip('0') or '0'}%"
+
+
+def format_statistics(statistics: Statistics) -> str:
+    bound = f"{'weighted ' if statistics.weighted else ''}bound {format_bound(statistics.bound)}"
+    seal = "" if statistics.seal is None else f", seal {statistics.seal}"
+    return f"[rows {statistics.rows}, correct {statistics.correct}, {bound}{seal}]"
+
+
+def _is_range(lower: Condition, upper: Condition) -> bool:
+    return lower.column == upper.column and lower.operator in LOWER_LIMITS and upper.operator in UPPER_LIMITS

@@ -1,12 +1,14 @@
 """A rule file's text, and places in it. A place is an offset in characters."""
 
 import re
-import unicodedata
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from rulegen.errors import RuleFileError
+from rulegen.model import DecisionList
+from rulegen.wording import screen_width
 
 LINE_BREAK = re.compile(r"\r\n?|\n")
 _EXCERPT_REACH = 70
@@ -19,8 +21,7 @@ class Source:
     encoding: str = "utf-8"
 
     def as_bytes(self) -> bytes:
-        """Keep any Unicode encoding. A code page gives way to UTF-8, as an edit may leave too little to tell it by."""
-        return self.text.encode(self.encoding if self.encoding.lower().startswith("utf") else "utf-8")
+        return self.text.encode(self.encoding)
 
     def locate(self, offset: int) -> tuple[int, int]:
         """Return the line and column of a place, both counted from 1."""
@@ -40,16 +41,12 @@ class Source:
         before = _visible(before if len(before) <= _EXCERPT_REACH else "..." + before[-_EXCERPT_REACH:])
         after = _visible(after if len(after) <= _EXCERPT_REACH else after[:_EXCERPT_REACH] + "...")
         caret = " " * screen_width(before) + "^"
-        return RuleFileError(f"{self.name}:{line}:{column}: {_visible(message)}\n  {before}{after}\n  {caret}")
+        shown = f"{self.name}:{line}:{column}: {_visible(message)}\n  {before}{after}\n  {caret}"
+        return RuleFileError(shown, self.name, line, column)
 
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in LINE_BREAK.finditer(self.text))]
-
-
-def screen_width(text: str) -> int:
-    """Return the number of a terminal's columns that the text takes."""
-    return len(text) if text.isascii() else sum(map(_width, text))
 
 
 def _visible(text: str) -> str:
@@ -57,7 +54,28 @@ def _visible(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text.replace("\t", " "))
 
 
-def _width(character: str) -> int:
-    if unicodedata.category(character) in ("Mn", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class RulePlaces:
+    """Where a rule stands. `extent` takes in the comments that belong to it."""
+
+    extent: Span
+    heading: Span
+    conditions: tuple[Span, ...]
+    label: Span
+    statistics: Span | None
+
+
+@dataclass(frozen=True)
+class Document:
+    """`inputs` and `rules` hold the places of the model's inputs and rules, in the same order."""
+
+    model: DecisionList
+    source: Source
+    inputs: tuple[Span, ...]
+    rules: tuple[RulePlaces, ...]
+    default: Span

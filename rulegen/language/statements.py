@@ -1,152 +1,160 @@
-"""A syntax tree to a rule list, with every check that the grammar cannot make."""
+"""A syntax tree to a rule list. The model checks itself, and its complaint is then placed in the text."""
 
-import datetime
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Token
 
+from rulegen.errors import ModelError, Place
 from rulegen.language.comments import CommentQueue
-from rulegen.language.conditions import KIND_WORDS, ConditionReader
-from rulegen.language.document import Document, RulePlaces, Span
-from rulegen.language.literals import Node, end_of, read_name, read_value, start_of
-from rulegen.language.outline import check_outline
-from rulegen.language.source import Source
-from rulegen.language.spelling import format_name
-from rulegen.language.syntax import parse
-from rulegen.model import DEFAULT_RULE_ID, Comments, Input, Kind, Label, Rule, RuleList, Statistics, kind_of
+from rulegen.language.printer import MIRRORED
+from rulegen.language.source import Document, RulePlaces, Source, Span
+from rulegen.language.syntax import Node, check_outline, end_of, parse, read_name, read_value, start_of
+from rulegen.model import (
+    LOWER_LIMITS,
+    UPPER_LIMITS,
+    Comments,
+    Condition,
+    DecisionList,
+    Input,
+    Kind,
+    Operand,
+    Operator,
+    Rule,
+    Statistics,
+)
+
+
+class _Written(NamedTuple):
+    """A condition, with its extent and its tokens."""
+
+    condition: Condition
+    span: Span
+    column: Token
+    operator: Token
+    values: Sequence[Token]
 
 
 def read_statements(source: Source) -> Document:
     trees, comments = parse(source)
     check_outline(source, trees)
-    return _Builder(source, trees, CommentQueue(comments, source)).document()
+    return _Builder(source, CommentQueue(comments, source)).document(trees)
 
 
 class _Builder:
-    def __init__(self, source: Source, trees: Sequence[Node], comments: CommentQueue) -> None:
-        self._source, self._trees, self._comments = source, trees, comments
-        self._statements: dict[str, list[list[Any]]] = defaultdict(list)
-        for tree in trees:
-            self._statements[tree.data].append(tree.children)
-        self._target = read_name(self._statements["target"][0][1], source)
-        self._default = self._label(self._statements["default"][0][1])
-        self._conditions = ConditionReader(source, self._target, self._declared_kinds())
-        self._check_rule_ids()
+    def __init__(self, source: Source, comments: CommentQueue) -> None:
+        self._source, self._comments = source, comments
+        self._tokens: dict[Place, Token] = {}
+        self._inputs: dict[Span, Input] = {}
+        self._rules: dict[RulePlaces, Rule] = {}
+        self._written: list[list[_Written]] = []
 
-    def document(self) -> Document:
-        inputs: list[tuple[Input, Span]] = []
-        rules: list[tuple[Rule, RulePlaces]] = []
+    def document(self, trees: Sequence[Node]) -> Document:
+        single: dict[str, list[Token]] = {}
         comments: dict[str, Comments] = {}
-        for tree in self._trees:
+        for tree in trees:
             if tree.data == "rule":
-                rules.append(self._rule(*tree.children))
+                self._add_rule(*tree.children)
             elif tree.data == "input":
-                inputs.append(self._input(*tree.children))
+                self._add_input(*tree.children)
             else:
+                single[tree.data] = tree.children
                 comments[tree.data], _ = self._comments.take([_span(*tree.children)])
-        model = RuleList(
-            self._target,
-            tuple(declared for declared, _ in inputs),
-            tuple(rule for rule, _ in rules),
-            self._default,
-            comments["format"],
-            comments["target"],
-            comments["default"],
-            self._comments.rest(),
-        )
-        input_places, rule_places = tuple(place for _, place in inputs), tuple(place for _, place in rules)
-        return Document(model, self._source, input_places, rule_places, _span(*self._statements["default"][0]))
-
-    def _declared_kinds(self) -> dict[str, Kind]:
-        names = self._unique_names("input", "The input {} is already declared on line {}. Remove one of the two.")
-        if self._target in names:
-            message = f"{format_name(self._target)} is the target, so it cannot be an input too. Remove this line."
-            raise self._source.error(start_of(names[self._target]), message)
-        kinds = (Kind[kind.type.removesuffix("_KIND")] for _, _, kind, _ in self._statements["input"])
-        return dict(zip(names, kinds, strict=True))
-
-    def _check_rule_ids(self) -> None:
-        names = self._unique_names("rule", "There is already a rule {} on line {}. Give this one another name.")
-        for name, token in names.items():
-            if name.casefold() == DEFAULT_RULE_ID:
-                message = f"The name {name} is kept for rows that no rule decides. Give this rule another name."
-                raise self._source.error(start_of(token), message)
-            if not name.strip():
-                raise self._source.error(start_of(token), "A rule needs a name, as in: rule R1:")
-
-    def _unique_names(self, statement: str, complaint: str) -> dict[str, Token]:
-        names: dict[str, Token] = {}
-        for _, token, *_ in self._statements[statement]:
-            name = read_name(token, self._source)
-            if name in names:
-                line, _ = self._source.locate(start_of(names[name]))
-                raise self._source.error(start_of(token), complaint.format(format_name(name), line))
-            names[name] = token
-        return names
-
-    def _input(self, keyword: Token, name: Token, kind: Token, listed: Node | None) -> tuple[Input, Span]:
-        column = read_name(name, self._source)
-        declared = self._conditions.kinds[column]
-        *members, last = [kind] if listed is None else listed.children
-        if members and declared is not Kind.TEXT:
-            message = f"Only a text input can list its values. Remove the list, or change {declared} to text."
-            raise self._source.error(start_of(members[0]), message)
-        values = tuple(str(self._conditions.value(column, member)) for member in members)
-        place = _span(keyword, last)
-        return Input(column, declared, values, self._comments.take([place])[0]), place
-
-    def _rule(
-        self, keyword: Token, name: Token, colon: Token, tests: Node, label: Token, counts: Node | None
-    ) -> tuple[Rule, RulePlaces]:
-        conditions, places = zip(
-            *(read for test in tests.children for read in self._conditions.read(test)), strict=True
-        )
-        heading, outcome = _span(keyword, colon), _span(label, label)
-        counted = _span(counts.children[0], counts.children[-1]) if counts else None
-        comments, extent = self._comments.take([heading, *places, outcome, *([counted] if counted else [])])
-        statistics = self._statistics(*counts.children) if counts else None
-        rule = Rule(read_name(name, self._source), conditions, self._rule_label(label), statistics, comments)
-        return rule, RulePlaces(extent, heading, places, outcome, counted)
-
-    def _label(self, token: Token) -> Label:
-        label = read_value(token, self._source)
-        if isinstance(label, datetime.date):
-            raise self._source.error(start_of(token), f'A label cannot be a date. Write it as text: "{token}".')
-        return label
-
-    def _rule_label(self, token: Token) -> Label:
-        label = self._label(token)
-        if kind_of(label) is not kind_of(self._default):
-            message = (
-                f"The label {token} is {KIND_WORDS[kind_of(label)]}, but the default, "
-                f"{self._statements['default'][0][1]}, is {KIND_WORDS[kind_of(self._default)]}. "
-                "Give all labels one type."
+        self._tokens[Place("default")] = default = single["default"][1]
+        try:
+            model = DecisionList(
+                read_name(single["target"][1], self._source),
+                tuple(self._inputs.values()),
+                tuple(self._rules.values()),
+                self._value(default),
+                comments["format"],
+                comments["target"],
+                comments["default"],
+                self._comments.rest(),
             )
-            raise self._source.error(start_of(token), message)
-        return label
+        except ModelError as error:
+            twin = "" if error.twin is None else f" on line {self._source.locate(self._offset(error.twin))[0]}"
+            raise self._source.error(self._offset(error.place), f"{error.problem}{twin}. {error.remedy}.") from None
+        return Document(model, self._source, tuple(self._inputs), tuple(self._rules), _span(*single["default"]))
 
-    def _statistics(self, *tokens: Any) -> Statistics:
+    def _offset(self, place: Place | None) -> int:
+        if place is None or place in self._tokens:
+            return 0 if place is None else start_of(self._tokens[place])
+        written = self._written[place.position][place.condition]
+        return start_of(written.values[place.value] if place.part == "value" else getattr(written, place.part))
+
+    def _add_input(self, keyword: Token, name: Token, kind: Token, listed: Node | None) -> None:
+        *members, last = [kind] if listed is None else listed.children
+        position, span = len(self._inputs), _span(keyword, last)
+        self._tokens[Place("input", position)] = name
+        self._tokens |= {Place("listed value", position, value=at): member for at, member in enumerate(members)}
+        self._inputs[span] = Input(
+            read_name(name, self._source),
+            Kind[kind.type.removesuffix("_KIND")],
+            tuple(map(self._value, members)),
+            self._comments.take([span])[0],
+        )
+
+    def _add_rule(
+        self, keyword: Token, name: Token, colon: Token, tests: Node, label: Token, counts: Node | None
+    ) -> None:
+        position, written = len(self._rules), [each for test in tests.children for each in self._conditions(test)]
+        self._written.append(written)
+        self._tokens |= {Place("rule", position): name, Place("label", position): label}
+        heading, spans, outcome = _span(keyword, colon), tuple(each.span for each in written), _span(label, label)
+        counted = _span(counts.children[0], counts.children[-1]) if counts else None
+        comments, extent = self._comments.take([heading, *spans, outcome, *([counted] if counted else [])])
+        self._rules[RulePlaces(extent, heading, spans, outcome, counted)] = Rule(
+            read_name(name, self._source),
+            tuple(each.condition for each in written),
+            self._value(label),
+            self._statistics(position, *counts.children) if counts else None,
+            comments,
+        )
+
+    def _conditions(self, test: Node) -> Iterator[_Written]:
+        """Yield the condition that a test states, or the two of a range."""
+        match test.data, test.children:
+            case "comparison", [name, sign, value]:
+                yield self._condition(name, sign, Operator(sign), [value], _span(name, value))
+            case "membership", [name, negated, word, listed]:
+                *members, closing = listed.children
+                operator = Operator.NOT_IN if negated else Operator.IN
+                yield self._condition(name, word, operator, members, _span(name, closing))
+            case "absence", [name, word, negated, last]:
+                operator = Operator.NOT_MISSING if negated else Operator.MISSING
+                yield self._condition(name, word, operator, [], _span(name, last))
+            case "range", [left, sign, name]:
+                turned = MIRRORED.get(Operator(sign), sign)
+                raise self._source.error(start_of(left), f"The column comes first: write {name} {turned} {left}.")
+            case "range", [left, sign, name, right_sign, right]:
+                signs = {Operator(sign), Operator(right_sign)}
+                if not (signs <= UPPER_LIMITS or signs <= LOWER_LIMITS):
+                    message = f"Both signs of a range must point the same way, as in 10 < {name} <= 20."
+                    raise self._source.error(start_of(sign), message)
+                yield self._condition(name, sign, MIRRORED[Operator(sign)], [left], _span(left, name))
+                yield self._condition(name, right_sign, Operator(right_sign), [right], _span(name, right))
+            case _:
+                raise NotImplementedError(f"the grammar's {test.data} has no reading")
+
+    def _condition(self, name: Token, sign: Token, operator: Operator, tokens: list[Token], span: Span) -> _Written:
+        values = tuple(map(self._value, tokens))
+        operand = values if operator.operand is Operand.SET else next(iter(values), None)
+        return _Written(Condition(read_name(name, self._source), operator, operand), span, name, sign, tokens)
+
+    def _statistics(self, position: int, *tokens: Any) -> Statistics:
         _, _, rows, _, correct, weighted, _, percent, seal, _ = tokens
-        row_count, correct_count = self._count(rows), self._count(correct)
-        if correct_count > row_count:
-            raise self._bad_statistics(correct, f"A rule cannot be correct on {correct} of {rows} rows.")
-        if not 0 <= float(percent) <= 100:
-            raise self._bad_statistics(percent, "A bound lies between 0% and 100%.")
-        bound = float(Decimal(percent).scaleb(-2)) if float(percent) else 0.0
-        return Statistics(row_count, correct_count, bound, weighted is not None, seal and seal[-6:].lower())
+        for part, token in (("rows", rows), ("correct", correct), ("bound", percent)):
+            self._tokens[Place(part, position)] = token
+        bound = float(Decimal(percent).scaleb(-2)) if 0 < float(percent) <= 100 else float(percent) + 0.0
+        return Statistics(
+            self._value(rows), self._value(correct), bound, weighted is not None, seal and seal[-6:].lower()
+        )
 
-    def _count(self, token: Token) -> int:
-        count = read_value(token, self._source)
-        if not isinstance(count, int) or count < 0:
-            raise self._bad_statistics(token, f"{token} is not a count of rows.")
-        return count
-
-    def _bad_statistics(self, token: Token, problem: str) -> Exception:
-        remedy = "Delete the brackets and what they hold: rulegen evaluate --update writes them again."
-        return self._source.error(start_of(token), f"{problem} {remedy}")
+    def _value(self, token: Token) -> Any:
+        """Return a value of any kind. The model says whether it suits its place."""
+        return read_value(token, self._source)
 
 
 def _span(first: Token, last: Token) -> Span:

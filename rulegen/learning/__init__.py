@@ -1,1 +1,1 @@
-"""The learner, a file a stage."""
+"""The learner. `classic.py` and `compact.py` are its two methods, and each folder holds one of their stages."""

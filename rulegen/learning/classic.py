@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from rulegen.errors import OptionError
-from rulegen.learning.found import Found, only_default
+from rulegen.errors import OptionError, option
+from rulegen.learning.decoding import Found, only_default
 from rulegen.learning.problem import Problem
 from rulegen.learning.rules.evidence import lay_out, meet_tests
 from rulegen.learning.rules.extract import extract, paths_of
 from rulegen.learning.rules.order import order
 from rulegen.learning.rules.prune import prune_rules
 from rulegen.learning.sample import draw_sample
-from rulegen.learning.selection.select import Selector
-from rulegen.learning.selection.stakes import evidence_blocks
-from rulegen.learning.selection.tradeoff import Tradeoff, limits_of
+from rulegen.learning.selection.select import Selector, Tradeoff, limits_of
+from rulegen.learning.selection.synthetic import evidence_blocks
 from rulegen.learning.trees.build import single_tree
-from rulegen.learning.workers import report
+from rulegen.parallel import report
 
 # Rules grow in number with the rows, and each is counted on every row.
 MOST_ROWS = 1_000_000
@@ -26,7 +25,7 @@ def find_classic(problem: Problem) -> Found:
     options = problem.options
     if problem.training.rows > MOST_ROWS:
         raise OptionError(
-            f"--method classic takes up to {MOST_ROWS:,} rows, and there are {problem.training.rows:,}. "
+            f"{option.method('classic')} takes up to {MOST_ROWS:,} rows, and there are {problem.training.rows:,}. "
             "Use the default method, or a sample."
         )
     sample = draw_sample(problem)
@@ -52,7 +51,7 @@ def find_classic(problem: Problem) -> Found:
     if limits.max_rules is None or len(ranking.bounds) <= limits.max_rules:
         return Found(sample, tests, ranking.rules, rules, ranking.rules, limits.default)
     selector = Selector(
-        evidence, codes, sample.data.columns["size"], tests, meets, ranking, options.rule_estimate, limits
+        evidence, codes, sample.data.columns["codes"], tests, meets, ranking, options.rule_estimate, limits
     )
     chosen = selector.select(Tradeoff(0.0, _TOKEN_PRICE, unavoidable), edit=False)
     return Found(sample, tests, chosen.rules, rules, ranking.rules.take(chosen.origins), chosen.default)

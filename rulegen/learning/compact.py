@@ -2,19 +2,16 @@
 
 import numpy as np
 
-from rulegen.learning.found import Found, only_default
+from rulegen.learning.decoding import Found, only_default
 from rulegen.learning.problem import Problem
 from rulegen.learning.rules.evidence import lay_out, meet_tests
 from rulegen.learning.rules.order import order
 from rulegen.learning.rules.prune import prune_rules
 from rulegen.learning.sample import draw_sample
-from rulegen.learning.selection.bins import binned
+from rulegen.learning.selection.binning import binned, screen_columns
 from rulegen.learning.selection.candidates import find_candidates
-from rulegen.learning.selection.padding import pad
-from rulegen.learning.selection.select import SPARE_TESTS, Selector
-from rulegen.learning.selection.shortlist import with_shortlist
-from rulegen.learning.selection.stakes import evidence_blocks
-from rulegen.learning.selection.tradeoff import limits_of, tradeoff_for
+from rulegen.learning.selection.select import SPARE_TESTS, Selector, limits_of, tradeoff_for
+from rulegen.learning.selection.synthetic import evidence_blocks, synthesize
 
 SAMPLE_ROWS = 400_000
 _BINS = 128
@@ -24,7 +21,7 @@ _SHORT_PATH = 3
 
 def find_compact(problem: Problem) -> Found:
     options = problem.options
-    sample = draw_sample(with_shortlist(problem), SAMPLE_ROWS)
+    sample = draw_sample(screen_columns(problem), SAMPLE_ROWS)
     if not sample.can_split:
         return only_default(sample)
     sample = binned(sample, _BINS)
@@ -33,7 +30,7 @@ def find_compact(problem: Problem) -> Found:
     if not len(paths.sizes):
         return only_default(sample)
 
-    blocks, unavoidable = evidence_blocks(sample, pad(sample, random))
+    blocks, unavoidable = evidence_blocks(sample, synthesize(sample, random))
     evidence, codes = lay_out(blocks, sample.classes)
     meets = meet_tests(codes, tests, SPARE_TESTS)
     pruned = prune_rules(evidence, meets, paths, options.rule_estimate, options.max_conditions)
@@ -41,7 +38,7 @@ def find_compact(problem: Problem) -> Found:
     ranking = order(evidence, meets, short.joined(pruned).distinct(), options.rule_estimate)
 
     selector = Selector(
-        evidence, codes, sample.data.columns["size"], tests, meets, ranking, options.rule_estimate, limits_of(sample)
+        evidence, codes, sample.data.columns["codes"], tests, meets, ranking, options.rule_estimate, limits_of(sample)
     )
     chosen = selector.select(tradeoff_for(sample, unavoidable), edit=True)
     return Found(sample, chosen.tests, chosen.rules, paths, ranking.rules.take(chosen.origins), chosen.default)

@@ -3,115 +3,46 @@
 Whatever was sampled, binned or rounded on the way, the statistics, the order and the limits are exact from here on.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
-from rulegen.learning.counter import Counter
-from rulegen.learning.found import Found
+from rulegen.columns.column import Column
 from rulegen.learning.problem import Problem
 from rulegen.logic.search import OutOfEffortError, RuleSearch
-from rulegen.model import NO_COMMENTS, Condition, Input, Kind, Label, Rule, RuleList
-from rulegen.tables.column import Column
+from rulegen.model import NO_COMMENTS, Input, Kind, Label, Rule
+from rulegen.rule_list import RuleList
+from rulegen.scoring.matching import first_matches, pack, unpack
+from rulegen.scoring.metrics import ratio
 
 # A file lists a text column's values only up to this many.
 FEW_VALUES = 25
 
 
-def finish(problem: Problem, found: Found, counter: Counter | None = None) -> tuple[RuleList, list[int]]:
-    """Return the list, and the position in `found` of each learned rule in it. `counter` may count elsewhere."""
-    counter, classes = counter or Counter(problem), problem.goal.classes
-    rules = found.decoded()
-    covers = counter.covers(rules)
-    counts = [counter.count(cover, rule.label) for rule, cover in zip(rules, covers, strict=True)]
-    positions = sorted(range(len(rules)), key=lambda position: -counts[position].bound)
+def finish(problem: Problem, rules: Sequence[Rule], default: int | None) -> tuple[RuleList, list[int]]:
+    """Return the list, and the position in `rules` of each learned rule in it. A `default` of None is settled here."""
+    classes, covers = problem.goal.classes, problem.cases.covers(rules)
+    counts = [problem.count(cover, rule.label) for rule, cover in zip(rules, covers, strict=True)]
+    positions = sorted(range(len(rules)), key=lambda position: -problem.bound(counts[position]))
     if problem.options.min_support or problem.goal.min_precision:
-        positions = _within_limits(problem, counter, rules, covers, positions)
-    default = counter.cheapest_class(covers, positions) if found.default is None else found.default
+        positions = _within_limits(problem, rules, covers, positions)
+    default = _cheapest_class(problem, covers, positions) if default is None else default
     if problem.options.method == "compact":
-        labels = found.rules.labels
+        labels = [classes.index(rule.label) for rule in rules]
         # Dropping a rule hands its rows down, which can spoil a lower rule's precision, and so on.
-        while positions != (fewer := _changing_decisions(counter, covers, labels, positions, default, len(classes))):
-            positions = _within_limits(problem, counter, rules, covers, fewer) if problem.goal.min_precision else fewer
+        while positions != (fewer := _changing_decisions(problem, covers, labels, positions, default)):
+            positions = _within_limits(problem, rules, covers, fewer) if problem.goal.min_precision else fewer
     else:
-        positions = _able_to_fire(problem, counter, rules, covers, positions)
-    weighted = problem.goal.weights is not None
-    target = problem.training.target.name if problem.kept is None else problem.kept.target
-    counted = [_renamed(problem, rules[p]).counted(target, *counts[p], weighted=weighted) for p in positions]
-    return _assemble(problem, counted, classes[default]), positions
+        positions = _able_to_fire(problem, rules, covers, positions)
+    counted = [problem.counted(rules[position], counts[position]) for position in positions]
+    return as_list(problem, counted, classes[default]), positions
 
 
-def _within_limits(
-    problem: Problem, counter: Counter, rules: Sequence[Rule], covers: np.ndarray, positions: list[int]
-) -> list[int]:
-    """Keep the rules that decide enough rows, and are precise enough both on those and on all that they cover."""
-    still_open, staying = counter.free.copy(), []
-    for position in positions:
-        cover, label = covers[position], rules[position].label
-        decided = cover & still_open
-        is_precise = all(counter.precision(rows, label) >= problem.goal.min_precision for rows in (cover, decided))
-        if is_precise and counter.count(decided, label).rows >= (problem.options.min_support or 0):
-            staying.append(position)
-            still_open &= ~cover
-    return staying
-
-
-def _changing_decisions(
-    counter: Counter, covers: np.ndarray, labels: np.ndarray, positions: list[int], default: int, classes: int
-) -> list[int]:
-    """Keep the rules without which some row would get another label."""
-
-    def spread(label: int) -> np.ndarray:
-        return -(label >> np.arange(classes.bit_length(), dtype=np.int64)[:, None] & 1).view(np.uint64)
-
-    decided = list(_decided(counter, covers, positions))
-    below = np.repeat(spread(default), covers.shape[1], axis=1)  # Each row's label from here down, a bit a line.
-    staying = []
-    for position, rows in zip(positions[::-1], decided[::-1], strict=True):
-        differences = below ^ spread(labels[position])
-        if (differences & rows).any():
-            staying.append(position)
-            below ^= differences & covers[position]
-    return staying[::-1]
-
-
-def _able_to_fire(
-    problem: Problem, counter: Counter, rules: Sequence[Rule], covers: np.ndarray, positions: list[int]
-) -> list[int]:
-    """Keep the rules that some row, seen or not, could reach."""
-    idle = [place for place, rows in enumerate(_decided(counter, covers, positions)) if not rows.any()]
-    if not idle:
-        return positions
-    draft = _assemble(problem, [_renamed(problem, rules[position]) for position in positions], problem.goal.classes[0])
-    search, first, shadowed = RuleSearch(draft), len(draft.rules) - len(positions), set()
-    for place in idle:
-        with suppress(OutOfEffortError):
-            if search.escaping(search.boxes[first + place], (1 << (first + place)) - 1) is None:
-                shadowed.add(place)
-    return [position for place, position in enumerate(positions) if place not in shadowed]
-
-
-def _decided(counter: Counter, covers: np.ndarray, positions: list[int]) -> Iterator[np.ndarray]:
-    still_open = counter.free.copy()
-    for position in positions:
-        rows = covers[position] & still_open
-        still_open ^= rows
-        yield rows
-
-
-def _renamed(problem: Problem, rule: Rule) -> Rule:
-    """Spell columns as the kept rules do."""
-    if problem.kept is None:
-        return rule
-    names = {column.name: asked for asked, column in problem.training.reserved.items() if asked in problem.kept.kinds}
-    conditions = tuple(Condition(names.get(c.column, c.column), c.operator, c.value) for c in rule.conditions)
-    return replace(rule, conditions=conditions)
-
-
-def _assemble(problem: Problem, learned: list[Rule], default: Label) -> RuleList:
+def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleList:
+    """Return the kept rules, if any, and below them the learned ones, which get their ids and inputs here."""
     kept = problem.kept or RuleList(problem.training.target.name, (), (), default)
     taken_ids = {rule.id.casefold() for rule in kept.rules}
     ids = (f"R{number}" for number in count(1) if f"r{number}" not in taken_ids)
@@ -126,12 +57,77 @@ def _assemble(problem: Problem, learned: list[Rule], default: Label) -> RuleList
     return replace(kept, inputs=_with_named_values(inputs, learned), rules=rules, default=default)
 
 
+def _within_limits(problem: Problem, rules: Sequence[Rule], covers: np.ndarray, positions: list[int]) -> list[int]:
+    """Keep the rules that decide enough rows, and are precise enough both on those and on all that they cover."""
+    still_open, staying = pack(~problem.taken), []
+    for position in positions:
+        cover, label = covers[position], rules[position].label
+        covered, decided = problem.count(cover, label), problem.count(cover & still_open, label)
+        precision = min(ratio(part.correct_weight, part.weight) or 0.0 for part in (covered, decided))
+        if precision >= problem.goal.min_precision and decided.rows >= (problem.options.min_support or 0):
+            staying.append(position)
+            still_open &= ~cover
+    return staying
+
+
+def _cheapest_class(problem: Problem, covers: np.ndarray, positions: list[int]) -> int:
+    """Return the best answer for the rows that no rule decides. Ties go to the best answer for all rows."""
+    goal, covered = problem.goal, np.bitwise_or.reduce(covers[positions], initial=np.uint64(0))
+    masses = problem.cases.repeats if goal.row_weights is None else goal.row_weights
+    costs = []
+    for rows in (slice(None), ~(unpack(covered, len(goal.labels)) | problem.taken | problem.held)):
+        by_class = np.bincount(goal.labels[rows], None if masses is None else masses[rows], len(goal.classes))
+        costs.append(np.round(by_class @ goal.costs, 6))
+    return int(np.lexsort(costs)[0])
+
+
+def _changing_decisions(
+    problem: Problem, covers: np.ndarray, labels: list[int], positions: list[int], default: int
+) -> list[int]:
+    """Keep the rules without which some row would get another label."""
+
+    def spread(label: int) -> np.ndarray:
+        return -(label >> np.arange(len(problem.goal.classes).bit_length(), dtype=np.int64)[:, None] & 1).view(
+            np.uint64
+        )
+
+    decided = _decided(problem, covers, positions)
+    below = np.repeat(spread(default), covers.shape[1], axis=1)  # Each row's label from here down, a bit a line.
+    staying = []
+    for position, rows in zip(positions[::-1], decided[::-1], strict=True):
+        differences = below ^ spread(labels[position])
+        if (differences & rows).any():
+            staying.append(position)
+            below ^= differences & covers[position]
+    return staying[::-1]
+
+
+def _able_to_fire(problem: Problem, rules: Sequence[Rule], covers: np.ndarray, positions: list[int]) -> list[int]:
+    """Keep the rules that some row, seen or not, could reach."""
+    idle = [place for place, rows in enumerate(_decided(problem, covers, positions)) if not rows.any()]
+    if not idle:
+        return positions
+    draft = as_list(problem, [rules[position] for position in positions], problem.goal.classes[0])
+    search, first, shadowed = RuleSearch(draft), len(draft.rules) - len(positions), set()
+    for place in idle:
+        with suppress(OutOfEffortError):
+            if search.escaping(search.boxes[first + place], (1 << (first + place)) - 1) is None:
+                shadowed.add(place)
+    return [position for place, position in enumerate(positions) if place not in shadowed]
+
+
+def _decided(problem: Problem, covers: np.ndarray, positions: list[int]) -> np.ndarray:
+    decided = first_matches(covers[positions])
+    decided &= pack(~problem.taken)
+    return decided
+
+
 def _declared(column: Column) -> Input:
     has_few = column.kind is Kind.TEXT and len(column.categories) <= FEW_VALUES
     return Input(column.name, column.kind, tuple(map(str, column.categories)) if has_few else ())
 
 
-def _with_named_values(inputs: dict[str, Input], learned: list[Rule]) -> tuple[Input, ...]:
+def _with_named_values(inputs: dict[str, Input], learned: Sequence[Rule]) -> tuple[Input, ...]:
     """Extend a person's list of values by those that learned rules name."""
     values = {name: dict.fromkeys(declared.values) for name, declared in inputs.items() if declared.values}
     for condition in (condition for rule in learned for condition in rule.conditions if condition.column in values):

@@ -11,34 +11,36 @@ import numba
 import numpy as np
 from numba.extending import intrinsic, register_jitable
 
-from rulegen import bounds
+from rulegen.model import bounds
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 # Kernels get their memory from the caller and never allocate. Without Numba's reference counting (_nrt) they
-# compile in half the time, and passing an array costs nothing.
+# compile in half the time, and passing an array costs nothing. That flag is private, so pyproject.toml allows only
+# the versions of Numba that have been run.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 @cache
 def _digest_of_sources() -> int:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    compiled = [source for source in sources if b"learning.kernels import" in source]
-    return zlib.crc32(b"".join([Path(bounds.__file__).read_bytes(), *compiled]))
+    """Digest all that a kernel's machine code may depend on. Numba itself looks only at the kernel's own file."""
+    paths = [Path(bounds.__file__), *sorted(Path(__file__).parent.rglob("*.py"))]
+    return zlib.crc32(b"".join(map(Path.read_bytes, paths)), bool(numba.config.BOUNDSCHECK))
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a loop that Python calls. It is cached beside its source or, failing that, in the user's cache."""
-    # Numba names the cache after the function, and would not notice a change in another file that the kernel calls.
-    function.__qualname__ += f"_{_digest_of_sources():08x}"
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # Compiled arithmetic wraps and divides in silence.
+    function.__qualname__ += f"_{_digest_of_sources():08x}"  # Numba names the cache after the function.
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # Nowhere is writable: compile on every run.
         compiled.enable_caching()
     return compiled
 
 
-def step(function: Callable[P, R]) -> Callable[P, R]:
+def subroutine(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a part that only kernels call. It is cached inside them."""
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
@@ -48,8 +50,13 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
 
+def record(**types: Any) -> np.dtype:
+    """Return the type of a record whose fields are attributes, in plain Python as in a kernel."""
+    return np.dtype((np.record, np.dtype(list(types.items()), align=True)))
+
+
 upper_error = register_jitable(error_model="numpy")(bounds.upper_error)
-estimated_accuracy = step(bounds.estimated_accuracy)
+estimated_accuracy = subroutine(bounds.estimated_accuracy)
 
 ONE = np.uint64(1)
 # In a kernel, int() leaves a narrow or unsigned number as it is.
@@ -59,17 +66,24 @@ ZERO = widened(0)
 YES, NO = cast(bool, np.True_), cast(bool, np.False_)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def count_bits(_context: Any, word: Any) -> Any:
+def _count_bits(_context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def lowest_bit(_context: Any, word: Any) -> Any:
+def _lowest_bit(_context: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
 
     return numba.int64(numba.uint64), emit
+
+
+def _instruction(emit: Callable[[Any, Any], Any], in_python: Callable[[int], int]) -> Callable[[Any], int]:
+    """Return one instruction of the processor or, under NUMBA_DISABLE_JIT, the same in Python."""
+    return (lambda word: in_python(int(word))) if numba.config.DISABLE_JIT else intrinsic(emit)
+
+
+count_bits = _instruction(_count_bits, int.bit_count)
+lowest_bit = _instruction(_lowest_bit, lambda word: (word & -word).bit_length() - 1)
 
 
 @inlined

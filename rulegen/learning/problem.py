@@ -1,111 +1,174 @@
 """A table and options, resolved into what is to be learned: from which rows, to what goal, under whose rules."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from rulegen.errors import OptionError, TableError
-from rulegen.learning.goal import Goal, set_goal
-from rulegen.learning.kept import check_kept, kept_rules
-from rulegen.learning.options import DEFAULT_VALIDATION, Options
-from rulegen.model import Kind, RuleList
-from rulegen.scoring import deciding_rules
-from rulegen.tables.column import MISSING_CODE, Column
-from rulegen.tables.conversion import convert
-from rulegen.tables.encoding import as_arrow, encode, kind_in, values_of
-from rulegen.tables.frames import as_frame
-from rulegen.tables.names import Names
-from rulegen.tables.needs import needs_of
-from rulegen.tables.origin import Origin
-from rulegen.tables.training import Training, prepare
+from rulegen.columns.column import MISSING_CODE, Column
+from rulegen.columns.conversion import convert
+from rulegen.columns.encoding import as_arrow, as_frame, kind_in, series_of, values_of
+from rulegen.columns.names import Names
+from rulegen.columns.notation import Origin
+from rulegen.columns.required import required_columns
+from rulegen.columns.sampling import stratified_ranks
+from rulegen.errors import OptionError, TableError, option
+from rulegen.language.reader import Rules, as_model
+from rulegen.learning.training import Training, prepare
+from rulegen.model import Kind, Label, Rule, kind_of
+from rulegen.model.bounds import estimated_accuracy
+from rulegen.options import DEFAULT_VALIDATION, Estimate, Options, Table
+from rulegen.rule_list import RuleList
+from rulegen.scoring.counting import Cases, Count
+from rulegen.scoring.goal import Goal, set_goal, unknown_class
+from rulegen.scoring.matching import pack
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`held` marks the rows held out for validation, and `taken` those that the kept rules decide."""
+    """`cases` are the rows that rules are counted on: those of `training`, or all that it is a sample of.
+
+    Among them, `held` marks those held out for validation, and `taken` those that the `kept` rules decide.
+    """
 
     training: Training
     options: Options
     kept: RuleList | None
-    row_weights: np.ndarray | None
+    cases: Cases
     goal: Goal
     held: np.ndarray
     taken: np.ndarray
-
-    @property
-    def counted(self) -> np.ndarray:
-        """The rows that the rules' statistics count."""
-        return self.held if self.options.estimate == "validation" else ~self.held
 
     @property
     def own_rows(self) -> np.ndarray | slice:
         """The rows that are not those of a validation table."""
         return ~self.held if self.options.has_validation_table else slice(None)
 
+    @property
+    def default(self) -> int | None:
+        """The class of the default, or None if the learner may choose it.
+
+        Two balanced classes tie as the default. The commoner takes it, so that the rules describe the rare one.
+        """
+        options, shares = self.options, self.goal.shares
+        if self.goal.focus:
+            return 0
+        is_tied = options.balance and len(shares) == 2 and not options.cost and self.kept is None
+        return int(shares.argmax()) if is_tied and options.method == "compact" and shares[0] != shares[1] else None
+
+    def count(self, cover: np.ndarray, label: Label) -> Count:
+        """Count a set of cases as a rule's statistics do."""
+        return self.cases.count(cover & self._counted, label, self.goal.weights)
+
+    def bound(self, count: Count) -> float:
+        return estimated_accuracy(count.correct_weight, count.weight, *self._estimate)
+
+    def counted(self, rule: Rule, count: Count) -> Rule:
+        """Return a rule with a count as its statistics."""
+        target = self.training.target.name if self.kept is None else self.kept.target
+        return rule.counted(
+            target, count.rows, count.correct, self.bound(count), weighted=self.goal.weights is not None
+        )
+
     def take(self, rows: np.ndarray) -> "Problem":
         """Return the same problem on these rows alone, as for a fold of cross-validation."""
-        weights = None if self.row_weights is None else self.row_weights[rows]
-        held = self.held[rows] if self.options.has_validation_table else None
         training = self.training.take(rows)
         training = replace(training, columns=tuple(map(_without_absent_values, training.columns)))
-        return _assemble(training, self.options, self.kept, weights, held)
+        return problem_on(
+            training, self.options, self.kept, self.held[rows] if self.options.has_validation_table else None
+        )
 
     def with_options(self, **changes: Any) -> "Problem":
         """Return the problem under other limits or another simplicity."""
         options = replace(self.options, **changes)
-        check_kept(self.kept, self.training, options)
+        _check_kept(self.kept, self.training, options)
         return replace(self, options=options)
 
+    @cached_property
+    def _counted(self) -> np.ndarray:
+        return pack(self.held if self.options.estimate == "validation" else ~self.held)
 
-def pose(table: Any, target: object, options: Options) -> Problem:
+    @cached_property
+    def _estimate(self) -> Estimate:
+        return self.options.rule_estimate
+
+
+def make_problem(table: Table, target: object, options: Options) -> Problem:
     frame, kept = as_frame(table), kept_rules(options.keep)
-    training, weights = _read(frame, target, options, kept)
-    check_kept(kept, training, options)
-    if (options.min_support or 0) > training.rows:
-        raise OptionError(
-            f"--min-support {options.min_support:,} is more than the {training.rows:,} rows of the table."
-        )
+    training = _prepare(frame, target, options, kept)
+    _check_kept(kept, training, options)
+    check_support(options, training.rows)
     if not options.has_validation_table:
-        return _assemble(training, options, kept, weights, None)
-    if not (options.weight is None or isinstance(options.weight, str)):
+        return problem_on(training, options, kept)
+    if np.ndim(cast(Any, options.weight)):
         raise OptionError("with a validation table, give the weights as a column of both tables.")
     # One table gives both parts the same codes. The training rows alone say which columns are fit to use.
-    names = [column.name for column in training.columns]
     kinds = {column.name: column.kind for column in training.columns}
-    both = _stacked(
-        frame, as_frame(options.validation), [training.target, *training.columns, *training.reserved.values()]
-    )
-    whole, weights = _read(both, training.target.name, replace(options, use=names, ignore=(), types=kinds), kept)
-    whole = replace(
-        training,
-        target=whole.target,
-        columns=tuple(c for c in whole.columns if c.name in names),
-        reserved=whole.reserved,
-    )
+    needed = [training.target.name, *kinds, *training.reserved, *filter(None, [options.weight])]
+    both = _stacked(frame, as_frame(options.validation), needed)
+    whole = _prepare(both, training.target.name, replace(options, use=kinds.keys(), ignore=(), types=kinds), kept)
+    columns = tuple(column for column in whole.columns if column.name in kinds)
+    whole = replace(whole, columns=columns, set_aside=training.set_aside, unlabelled=training.unlabelled)
     if whole.rows == training.rows:
         raise TableError(f'no row of the validation table has a value for the target "{training.target.name}".')
-    return _assemble(whole, options, kept, weights, np.arange(whole.rows) >= training.rows)
+    return problem_on(whole, options, kept, np.arange(whole.rows) >= training.rows)
 
 
-def stratified_ranks(labels: np.ndarray, seed: int) -> np.ndarray:
-    """Rank the rows at random within each class. Any run of every k-th rank is a stratified sample."""
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
-    ranks = np.empty(len(labels), np.int64)
-    ranks[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels))
-    return ranks
+def problem_on(
+    training: Training,
+    options: Options,
+    kept: RuleList | None,
+    held: np.ndarray | None = None,
+    cases: Cases | None = None,
+) -> Problem:
+    if cases is None:
+        columns = {column.name: column for column in training.columns} | training.reserved
+        cases = Cases(training.target, columns, weights=training.weights)
+    held = _held_out(training, options) if held is None else held
+    taken = np.zeros(len(cases), bool) if kept is None else cases.deciders(kept) < len(kept.rules)
+    return Problem(training, options, kept, cases, set_goal(cases, options), held, taken)
 
 
-def weights_in(table: Any, weight: Any, rows: np.ndarray) -> np.ndarray | None:
-    """Return the weights of these rows of a further table, if it has the column that `weight` names."""
-    frame = as_frame(table)
-    name = Names(frame.columns).get(weight) if weight is not None and np.ndim(weight) == 0 else None
-    if name is None:
-        return None
-    column = encode(name, values_of(name, _series(frame, name), Kind.NUMBER), Kind.NUMBER)
-    return _checked_weights(column.take(rows), f'the test table\'s weight column "{name}"')
+def kept_rules(keep: Rules | None) -> RuleList | None:
+    return None if keep is None else RuleList.of(as_model(keep))
+
+
+def check_support(options: Options, rows: int) -> None:
+    if (options.min_support or 0) > rows:
+        raise OptionError(f"{option.min_support(options.min_support)} is more than the {rows:,} rows of the table.")
+
+
+def _held_out(training: Training, options: Options) -> np.ndarray:
+    if not options.holds_out_rows:
+        return np.zeros(training.rows, bool)
+    fraction = cast(float | None, options.validation) or DEFAULT_VALIDATION
+    ranks = stratified_ranks(training.target.values, options.seed)
+    held = np.floor((ranks + 1) * fraction) > np.floor(ranks * fraction)
+    if not held.any():
+        raise TableError(f"{fraction:.0%} of {training.rows:,} rows leaves none to validate on.")
+    return held
+
+
+def _prepare(frame: pd.DataFrame, target: object, options: Options, kept: RuleList | None) -> Training:
+    return prepare(
+        _as_kept_rules_read(frame, kept),
+        target,
+        ignore=options.ignore,
+        use=options.use,
+        types=options.types,
+        reserve=[used.name for used in kept.used_inputs] if kept else (),
+        weight=options.weight,
+    )
+
+
+def _stacked(frame: pd.DataFrame, validation: pd.DataFrame, names: Iterable[object]) -> pd.DataFrame:
+    own = dict(series_of(frame, name) for name in names)
+    further = {name: series_of(validation, name, "in the validation table")[1] for name in own}
+    return pd.concat([pd.DataFrame(own), pd.DataFrame(further)], ignore_index=True)
 
 
 def _without_absent_values(column: Column) -> Column:
@@ -117,11 +180,6 @@ def _without_absent_values(column: Column) -> Column:
     return replace(column, values=codes[column.values], categories=tuple(compress(column.categories, occurs)))
 
 
-def _series(frame: pd.DataFrame, name: str, purpose: str = "in the table") -> pd.Series:
-    names = Names(frame.columns)
-    return frame.iloc[:, names.all.index(names.find(name, purpose))]
-
-
 def _as_kept_rules_read(frame: pd.DataFrame, kept: RuleList | None) -> pd.DataFrame:
     """Convert the columns that kept rules test as scoring would: a boolean into their Yes and No, say."""
     if kept is None:
@@ -129,77 +187,33 @@ def _as_kept_rules_read(frame: pd.DataFrame, kept: RuleList | None) -> pd.DataFr
     frame, names = frame.copy(deep=False), Names(frame.columns)
     for used in kept.used_inputs:
         names.find(used.name, "for the kept rules to test")
-    for need in needs_of(kept, names):
-        values = values_of(need.column, _series(frame, need.column), need.kind)
+    for need in required_columns(kept, names):
+        values = values_of(need.column, series_of(frame, need.column)[1], need.kind)
         if kind_in(values) is not need.kind:
             converted = convert(as_arrow(values), need.kind, Origin(need.column, named=need.named))
             frame.isetitem(names.all.index(need.column), pd.arrays.ArrowExtensionArray(converted))
     return frame
 
 
-def _read(
-    frame: pd.DataFrame, target: object, options: Options, kept: RuleList | None
-) -> tuple[Training, np.ndarray | None]:
-    weight = options.weight
-    if weight is not None and np.ndim(weight) > 0:
-        if np.shape(weight) != (len(frame),):
-            raise OptionError(f"the weights must be one number for each of the {len(frame):,} rows.")
-        if isinstance(weight, pd.Series) and not weight.index.equals(frame.index):
-            raise OptionError("the weights' index is not the table's. Align them, or pass an array in the rows' order.")
-        name = "weight" + "_" * max(len(str(name)) for name in frame.columns)
-        frame, weight = frame.assign(**{name: np.asarray(weight)}), name
-    frame, names = _as_kept_rules_read(frame, kept), Names(frame.columns)
-    weighing = [] if weight is None else [names.find(weight, "to use as the weight")]
-    if weighing and weighing[0] == names.get(frame.attrs.get("target") if target is None else target):
-        raise OptionError(f'"{weighing[0]}" cannot be both the target and the weight.')
-    tested = [] if kept is None else kept.used_inputs
-    training = prepare(
-        frame,
-        target,
-        ignore=[*options.ignore, *weighing],
-        use=options.use,
-        types=options.types,
-        reserve=[*weighing, *(used.name for used in tested)],
-    )
-    if not weighing:
-        return training, None
-    shown = "the weights" if np.ndim(options.weight) else f'the weight column "{weighing[0]}"'
-    return training, _checked_weights(training.reserved[weighing[0]], shown)
-
-
-def _checked_weights(column: Column, shown: str) -> np.ndarray:
-    if column.kind is not Kind.NUMBER:
-        raise TableError(f"{shown} must hold numbers, not {column.kind} values.")
-    weights = column.values.astype(float)
-    unfit = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
-    if len(unfit):
-        value = "missing" if np.isnan(weights[unfit[0]]) else f"{weights[unfit[0]]:g}"
-        raise TableError(
-            f"{shown} must hold a number, 0 or more, for every row, but labelled row {unfit[0] + 1:,} is {value}."
+def _check_kept(kept: RuleList | None, training: Training, options: Options) -> None:
+    if kept is None:
+        return
+    target = training.target
+    if kept.target.strip().casefold() != target.name.strip().casefold():
+        raise OptionError(f'{option.keep}: those rules predict "{kept.target}", but the target is "{target.name}".')
+    if kept.label_kind is not (kind := kind_of(target.categories[0])):
+        raise OptionError(
+            f'{option.keep}: those rules give {kept.label_kind} labels, but "{target.name}" holds {kind} ones.'
         )
-    return weights
-
-
-def _stacked(frame: pd.DataFrame, validation: pd.DataFrame, columns: list[Column]) -> pd.DataFrame:
-    parts = [
-        pd.DataFrame({column.name: _series(part, column.name, purpose) for column in columns})
-        for part, purpose in ((frame, "in the table"), (validation, "in the validation table"))
-    ]
-    return pd.concat(parts, ignore_index=True)
-
-
-def _assemble(
-    training: Training, options: Options, kept: RuleList | None, weights: np.ndarray | None, held: np.ndarray | None
-) -> Problem:
-    if held is None:
-        held = np.zeros(training.rows, bool)
-        if options.holds_out_rows:
-            fraction = options.validation or DEFAULT_VALIDATION
-            ranks = stratified_ranks(training.target.values, options.seed)
-            held = np.floor((ranks + 1) * fraction) > np.floor(ranks * fraction)
-            if not held.any():
-                raise TableError(f"{fraction:.0%} of {training.rows:,} rows leaves none to validate on.")
-    taken = np.zeros(training.rows, bool)
-    if kept is not None:
-        taken = deciding_rules(kept.rules, training.reserved, training.rows) < len(kept.rules)
-    return Problem(training, options, kept, weights, set_goal(training.target, weights, options), held, taken)
+    for rule in kept.rules:
+        if rule.label not in target.categories:
+            raise unknown_class(rule.label, target.categories, f"{option.keep}, rule {rule.id}")
+    for used in kept.used_inputs:
+        if training.reserved[used.name].kind is not used.kind:
+            raise OptionError(
+                f'{option.keep}: those rules read "{used.name}" as {used.kind}, and {option.types} says otherwise.'
+            )
+    if options.max_rules is not None and len(kept.rules) > options.max_rules:
+        raise OptionError(
+            f"{option.keep} has {len(kept.rules)} rules, which is more than {option.max_rules(options.max_rules)}."
+        )

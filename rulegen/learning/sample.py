@@ -1,15 +1,102 @@
-"""The rows that the learner works on, encoded: all of them or, from a very large table, a sample."""
+"""The rows that the learner works on, all or a sample, with each column as whole codes in the order of its values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.encode import NARROW_CODES, Encoded, encode
+from rulegen.columns.column import Column
+from rulegen.columns.sampling import stratified_sample
+from rulegen.learning.kernels import record
 from rulegen.learning.problem import Problem
-from rulegen.learning.rules.evidence import Rows
+from rulegen.parallel import each_slice
 
-# However rare a class, a sample holds about this many of its rows, or all that there are.
-_ROWS_A_CLASS = 1000
+MISSING = 0
+NARROW_CODES = (1 << 16) - 1
+
+COLUMN = record(codes=np.int64, offset=np.int64, ordered=np.bool_, gaps=np.bool_)
+
+# Whole numbers in a range up to this wide are counted, which is several times faster than sorting them.
+_COUNTABLE_SPAN = 1 << 16
+
+
+class Encoded(NamedTuple):
+    """`codes[column, row]` is MISSING, or runs from 1 to the column's number of `codes`.
+
+    In an ordered column, `tops[offset + code]` is the largest value that has the code.
+    """
+
+    codes: np.ndarray
+    columns: np.ndarray
+    tops: np.ndarray
+
+
+def encode_columns(
+    columns: Sequence[Column], rows: np.ndarray | slice, row_count: int, most_codes: int | None
+) -> Encoded:
+    """Give each distinct value of these rows a code. Past `most_codes` numbers, every few neighbours share one."""
+    most = max((len(column.categories) or most_codes or row_count for column in columns), default=0)
+    codes: np.ndarray = np.empty((len(columns), row_count), _code_type(most))
+
+    def encode_one(index: int) -> np.ndarray:
+        column = columns[index]
+        if column.is_ordered:
+            return _encode_numbers(column.values[rows], most_codes or row_count, codes[index])
+        np.add(column.values[rows], 1, out=codes[index], dtype=np.int32, casting="unsafe")
+        return np.zeros(len(column.categories))
+
+    def encode_part(part: slice) -> list[np.ndarray]:
+        return [encode_one(index) for index in range(len(columns))[part]]
+
+    parts = each_slice("Encoding columns", encode_part, len(columns), 64 * row_count)
+    return assemble(codes, [tops for part in parts for tops in part], [column.is_ordered for column in columns])
+
+
+def assemble(codes: np.ndarray, tops: Sequence[np.ndarray], ordered: Sequence[bool] | np.ndarray) -> Encoded:
+    """Put the codes together with each column's largest value of each code."""
+    records = np.zeros(len(codes), COLUMN)
+    records["codes"] = [len(values) for values in tops]
+    records["offset"] = np.cumsum(records["codes"] + 1) - records["codes"] - 1
+    records["ordered"], records["gaps"] = ordered, codes.min(axis=1) == MISSING
+    flat = np.concatenate([np.empty(0), *(np.append(0.0, values) for values in tops)])
+    return Encoded(codes.astype(_code_type(records["codes"].max(initial=0)), copy=False), records, flat)
+
+
+def _code_type(most: int) -> type:
+    """Each type costs a compilation of its own, so there are only two."""
+    return np.uint16 if most <= NARROW_CODES else np.uint32
+
+
+def _encode_numbers(values: np.ndarray, most_codes: int, codes: np.ndarray) -> np.ndarray:
+    distinct, ranks = _rank(values)
+    known = len(distinct) - int(np.isnan(distinct[-1]))
+    sharing = max(1, -(-known // most_codes))
+    code_of_rank = np.append(np.arange(known) // sharing + 1, MISSING).astype(codes.dtype)
+    code_of_rank.take(ranks, out=codes, mode="clip")
+    return distinct[np.arange(sharing - 1, known + sharing - 1, sharing).clip(max=known - 1)]
+
+
+def _rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sorted distinct values, NaN last, and each row's position among them."""
+    if values.dtype.kind == "i" and int(values.max()) - int(least := values.min()) < _COUNTABLE_SPAN:
+        steps = np.subtract(values, least, dtype=np.intp)
+        present = np.bincount(steps) > 0
+        return np.flatnonzero(present) + least, (np.cumsum(present) - 1)[steps]
+    return np.unique(values, return_inverse=True)
+
+
+class Block(NamedTuple):
+    """`costs` is what getting a row right is worth, and `weights` what it counts for in a bound: 0 if made up.
+
+    Block that are `taken` have been decided by a person's rules above the learned ones.
+    """
+
+    codes: np.ndarray
+    labels: np.ndarray
+    costs: np.ndarray | float
+    weights: np.ndarray | float
+    taken: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,26 +122,26 @@ class Sample:
         labels = self.labels[self.learning]
         return len(self.data.columns) > 0 and len(labels) > 0 and labels.min() != labels.max()
 
-    def stakes(self, rows: np.ndarray) -> np.ndarray | float:
+    def costs(self, rows: np.ndarray) -> np.ndarray | float:
         """Return what a mistake on each of the rows costs on average."""
         by_class = self.problem.goal.class_weights
         if self.row_weights is None and np.allclose(by_class, 1):
             return 1.0
         return by_class[self.labels[rows]] * (1 if self.row_weights is None else self.row_weights[rows])
 
-    def blocks(self, stakes: np.ndarray | float) -> list[Rows]:
-        """Return the real rows as evidence, given the stakes of those that trees grow on."""
+    def blocks(self, costs: np.ndarray | float) -> list[Block]:
+        """Return the real rows as evidence, given the costs of those that trees grow on."""
         by_validation = self.problem.options.estimate == "validation"
         counted = self.held if by_validation else ~self.held
-        blocks = [self._block(self.learning, stakes, counted=not by_validation)]
+        blocks = [self._block(self.learning, costs, counted=not by_validation)]
         if by_validation:
             blocks.append(self._block(np.flatnonzero(counted & ~self.taken), 0.0, counted=True))
         return [*blocks, self._block(np.flatnonzero(counted & self.taken), 0.0, counted=True)._replace(taken=True)]
 
-    def _block(self, rows: np.ndarray, stakes: np.ndarray | float, *, counted: bool) -> Rows:
+    def _block(self, rows: np.ndarray, costs: np.ndarray | float, *, counted: bool) -> Block:
         codes = self.data.codes if len(rows) == len(self.labels) else self.data.codes.take(rows, axis=1)
         weights = 0.0 if not counted else 1.0 if self.weights is None else self.weights[rows]
-        return Rows(codes, self.labels[rows], stakes, weights)
+        return Block(codes, self.labels[rows], costs, weights)
 
 
 def draw_sample(problem: Problem, most_rows: int | None = None) -> Sample:
@@ -63,17 +150,13 @@ def draw_sample(problem: Problem, most_rows: int | None = None) -> Sample:
     rows: np.ndarray | slice = slice(None)
     row_weights, weights = goal.row_weights, goal.weights
     if most_rows is not None and total > most_rows:
-        chances = np.clip(_ROWS_A_CLASS / np.bincount(goal.labels).clip(1), most_rows / total, 1)
-        chances *= min(1, 2 * most_rows / (chances @ np.bincount(goal.labels)))
-        draws = np.random.default_rng(problem.options.seed).random(total, np.float32)
-        rows = np.flatnonzero(draws < chances.astype(np.float32)[goal.labels])
-        standing_for = (most_rows / total / chances)[goal.labels[rows]] if np.ptp(chances) else None
+        rows, standing_for = stratified_sample(goal.labels, np.bincount(goal.labels), most_rows, problem.options.seed)
         row_weights, weights = (_product(part, rows, standing_for) for part in (row_weights, weights))
     labels, held, taken = goal.labels[rows], problem.held[rows], problem.taken[rows]
     is_learning = ~(held | taken) & (goal.class_weights > 0)[labels]
     if row_weights is not None:
         is_learning &= row_weights > 0
-    data = encode(problem.training.columns, rows, len(labels), None if most_rows is None else NARROW_CODES)
+    data = encode_columns(problem.training.columns, rows, len(labels), None if most_rows is None else NARROW_CODES)
     return Sample(
         problem, data, labels, row_weights, weights, np.flatnonzero(is_learning), held, taken, len(labels) / total
     )

@@ -10,7 +10,7 @@ from itertools import accumulate
 from operator import xor
 
 from rulegen.logic.space import MISSING, Box, Space, intersect, is_empty, members
-from rulegen.model import Label, RuleList, kind_of
+from rulegen.model import DecisionList, kind_of
 
 # The search starts with the first allowance, and gains the second for each question that it is asked.
 STEPS_AT_START = 50_000
@@ -27,14 +27,11 @@ class OutOfEffortError(Exception):
 class RuleSearch:
     """The rules of one or more lists, numbered in order. Each list ends with its default, a rule that admits all."""
 
-    def __init__(self, *models: RuleList) -> None:
+    def __init__(self, *models: DecisionList) -> None:
         inputs = {declared.name: declared for model in models for declared in model.used_inputs}
-        self.space = Space(inputs.values(), (c for model in models for rule in model.rules for c in rule.conditions))
-        self.boxes: list[Box] = []
-        self.labels: list[Label] = []
-        for model in models:
-            self.boxes += [*(self.space.box(rule.conditions) for rule in model.rules), {}]
-            self.labels += [*(rule.label for rule in model.rules), model.default]
+        self.space = Space(inputs.values(), (condition for model in models for condition in model.conditions))
+        self.boxes = [self.space.box(rule.conditions) for model in models for rule in model.all_rules]
+        self.labels = [label for model in models for label in model.labels]
         self._possible = sum(1 << rule for rule, box in enumerate(self.boxes) if not is_empty(box))
         self._by_label: dict[object, int] = defaultdict(int)
         for rule, label in enumerate(self.labels):

@@ -13,18 +13,14 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import count, pairwise
 from operator import or_
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, assert_never
 
-from rulegen.model import LOWER_LIMITS, NEGATIONS, UPPER_LIMITS, Condition, Input, Kind, Operator, Value
+from rulegen.model import LIMITS, Condition, Input, Kind, Operator, Value
 
 # The cells that each column may take. A column that is left out may take any.
 Box = Mapping[str, int]
-Row = dict[str, Value | None]
 
 MISSING = 1
-
-_CUTS_ABOVE = (Operator.AT_MOST, Operator.GREATER)
-_LIMITS = LOWER_LIMITS | UPPER_LIMITS
 
 
 class Axis:
@@ -38,10 +34,25 @@ class Axis:
         raise NotImplementedError
 
     def admitted(self, condition: Condition) -> int:
-        if condition.operator is Operator.MISSING:
-            return MISSING
+        """Return the cells in which a condition holds."""
         named = reduce(or_, map(self.cell, condition.values), 0)
-        return self.full & ~(named | MISSING) if condition.operator in NEGATIONS else named
+        present = self.full & ~MISSING
+        match condition.operator:
+            case Operator.MISSING:
+                return MISSING
+            case Operator.EQUAL | Operator.IN:
+                return named
+            case Operator.NOT_EQUAL | Operator.NOT_IN | Operator.NOT_MISSING:
+                return present & ~named
+            case Operator.LESS | Operator.AT_MOST:
+                return present & self._below(condition)
+            case Operator.GREATER | Operator.AT_LEAST:
+                return present & ~self._below(condition)
+            case _:
+                assert_never(condition.operator)
+
+    def _below(self, limit: Condition) -> int:
+        raise NotImplementedError
 
 
 class _Categories(Axis):
@@ -73,15 +84,13 @@ class _Numbers(Axis):
     def cell(self, value: Any) -> int:
         return MISSING if value is None else 2 << bisect_right(self._cuts, self._cut(value, above=False))
 
-    def admitted(self, condition: Condition) -> int:
-        if condition.operator not in _LIMITS:
-            return super().admitted(condition)
-        [cut] = self._cuts_of(condition)
-        below = (4 << bisect_left(self._cuts, cut)) - 1
-        return self.full & ~MISSING & (below if condition.operator in UPPER_LIMITS else ~below)
+    def _below(self, limit: Condition) -> int:
+        [cut] = self._cuts_of(limit)
+        return (4 << bisect_left(self._cuts, cut)) - 1
 
     def _cuts_of(self, condition: Condition) -> list[_Cut]:
-        sides = [condition.operator in _CUTS_ABOVE] if condition.operator in _LIMITS else [False, True]
+        is_above = condition.operator in (Operator.AT_MOST, Operator.GREATER)
+        sides = [is_above] if condition.operator in LIMITS else [False, True]
         return [self._cut(value, above=above) for value in condition.values for above in sides]
 
     def _cut(self, value: Any, *, above: bool) -> _Cut:
@@ -125,9 +134,6 @@ class Space:
     def admitted(self, condition: Condition) -> int:
         return self.axes[condition.column].admitted(condition)
 
-    def holds(self, condition: Condition, value: Value | None) -> bool:
-        return bool(self.admitted(condition) & self.axes[condition.column].cell(value))
-
     def box(self, conditions: Iterable[Condition]) -> Box:
         """Return the rows that meet all the conditions."""
         box: dict[str, int] = {}
@@ -138,7 +144,7 @@ class Space:
     def complete_rows(self) -> Box:
         return {column: axis.full & ~MISSING for column, axis in self.axes.items()}
 
-    def sample(self, box: Box) -> Row:
+    def sample(self, box: Box) -> dict[str, Value | None]:
         """Return a row of a box that is not empty, with values rather than gaps where it has the choice."""
         cells = {column: box.get(column, axis.full) for column, axis in self.axes.items()}
         return {column: self.axes[column].samples[next(members(mask & ~MISSING), 0)] for column, mask in cells.items()}

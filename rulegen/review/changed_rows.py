@@ -1,15 +1,14 @@
 """The rows of a table that two rule lists decide differently."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from rulegen.logic.space import Row
-from rulegen.model import DEFAULT_RULE_ID, Label, RuleList, kind_of
-from rulegen.review.sample import Sample, value_at
-from rulegen.tables.column import MISSING_CODE
+from rulegen.columns.column import MISSING_CODE
+from rulegen.model import DecisionList, Label, Row, Value, kind_of
+from rulegen.scoring.counting import Cases, cases_in
 
 
 @dataclass(frozen=True)
@@ -32,21 +31,32 @@ class ChangedRow:
     old_rule: str
     new: Label
     new_rule: str
-    actual: Any
+    actual: Value | None
     values: Row
 
 
-class ChangedRows:
-    """`positions` holds the changed rows, counted from 0 as `DataFrame.iloc` does."""
+class _Decided(NamedTuple):
+    model: DecisionList
+    cases: Cases
+    deciders: np.ndarray
 
-    def __init__(self, old: RuleList, new: RuleList, table: Any) -> None:
-        self._old = Sample.of(old, table)
-        self._new = Sample.of(new, self._old.frame)
+    @classmethod
+    def of(cls, model: DecisionList, frame: pd.DataFrame) -> Self:
+        cases = cases_in(model, frame, needs_target=False)
+        return cls(model, cases, cases.deciders(model))
+
+
+class ChangedRows:
+    """The rows whose label changes. `positions` holds the changed rows, counted from 0 as `DataFrame.iloc` does."""
+
+    def __init__(self, old: DecisionList, new: DecisionList, frame: pd.DataFrame) -> None:
+        self._old, self._new = _Decided.of(old, frame), _Decided.of(new, frame)
+        self._actual = self._new.cases.actual
         self._codes: dict[object, int] = {}
         self._labels: list[Label] = []
         self._before, self._after = self._decisions(self._old), self._decisions(self._new)
-        self.has_target = self._new.has_target
-        self.table_rows = len(self._old.frame)
+        self.has_target = bool(self._actual.categories)
+        self.table_rows = len(frame)
         self.positions = np.flatnonzero(self._before != self._after)
         self.shifts = self._shifts()
 
@@ -60,30 +70,21 @@ class ChangedRows:
         return sum(shift.better or 0 for shift in self.shifts), sum(shift.worse or 0 for shift in self.shifts)
 
     def first(self, count: int) -> list[ChangedRow]:
+        """Return the first changed rows, with their decisions and values."""
         return [self._row(position) for position in self.positions[:count].tolist()]
 
     def _row(self, position: int) -> ChangedRow:
         """Only the columns that the two deciding rules test are shown, since a list may use dozens."""
-        outcomes: list[Any] = []
-        values: Row = {}
-        for sample in (self._old, self._new):
-            rules, decider = sample.model.rules, sample.deciders[position]
-            if decider == len(rules):
-                outcomes += [sample.model.default, DEFAULT_RULE_ID]
-                continue
-            outcomes += [rules[decider].label, rules[decider].id]
-            values |= {c.column: value_at(sample.columns[c.column], position) for c in rules[decider].conditions}
-        old, old_rule, new, new_rule = outcomes
-        actual = self._actual_label(position) if self.has_target else None
-        return ChangedRow(position + 1, old, old_rule, new, new_rule, actual, values)
+        old, new = (side.model.all_rules[side.deciders[position]] for side in (self._old, self._new))
+        values = {
+            condition.column: side.cases.columns[condition.column].value_at(position)
+            for side, rule in ((self._old, old), (self._new, new))
+            for condition in rule.conditions
+        }
+        return ChangedRow(position + 1, old.label, old.id, new.label, new.id, self._actual.value_at(position), values)
 
-    def _actual_label(self, position: int) -> Label | None:
-        code = self._new.actual.values[position]
-        return None if code == MISSING_CODE else self._new.actual.categories[code]
-
-    def _decisions(self, sample: Sample) -> np.ndarray:
-        labels = [*(rule.label for rule in sample.model.rules), sample.model.default]
-        return np.array([self._code(label) for label in labels], np.int32)[sample.deciders]
+    def _decisions(self, side: _Decided) -> np.ndarray:
+        return np.array([self._code(label) for label in side.model.labels], np.int32)[side.deciders]
 
     def _code(self, label: Label) -> int:
         code = self._codes.setdefault((kind_of(label), label), len(self._codes))
@@ -93,10 +94,9 @@ class ChangedRows:
 
     def _shifts(self) -> tuple[Shift, ...]:
         before, after = self._before[self.positions], self._after[self.positions]
-        actual = np.full(len(self), MISSING_CODE)
-        if self.has_target:
-            codes = np.array([*map(self._code, self._new.actual.categories), MISSING_CODE])
-            actual = codes[self._new.actual.values[self.positions]]
+        actual = np.array([*map(self._code, self._actual.categories), MISSING_CODE])[
+            self._actual.values[self.positions]
+        ]
         changes = pd.DataFrame({"rows": 1, "better": after == actual, "worse": before == actual})
         totals = changes.groupby([before, after]).sum().sort_values("rows", ascending=False, kind="stable")
         return tuple(

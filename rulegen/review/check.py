@@ -1,23 +1,142 @@
-"""The mistakes in a rule list, found with data or without."""
+"""The mistakes in a rule list. These checks need no data; `data_lints` has those that do."""
 
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
-from rulegen.language.reader import Rules, as_document
-from rulegen.review.findings import Finding
-from rulegen.review.lints import NEVER_FIRES, lint
+from rulegen.errors import nearest
+from rulegen.language.printer import format_conditions
+from rulegen.language.source import Document
+from rulegen.logic.search import OutOfEffortError, RuleSearch
+from rulegen.logic.space import Space, is_empty, members
+from rulegen.model import Condition, format_name, format_value
+from rulegen.review.findings import Finding, Findings, Level, finding, rule_finding, unless_counted
+from rulegen.wording import listed, loosely
+
+if TYPE_CHECKING:
+    from rulegen.scoring.counting import Cases
+
+NEVER_FIRES = frozenset({"contradiction", "duplicate", "shadowed"})
 
 
-def check(rules: Rules, table: Any = None) -> list[Finding]:
-    """Return the findings about a rule list, or the file that holds one, in the order of its lines.
-
-    The table need not have the target; without it, bounds are not checked.
-    """
-    document = as_document(rules)
-    findings = list(lint(document))
-    if table is not None:
+def findings_in(document: Document, cases: "Cases | None") -> Findings:
+    findings = list(_lint(document))
+    if cases is not None:
         from rulegen.review.data_lints import lint_on_data
-        from rulegen.review.sample import Sample
 
-        dead = {found.rule for found in findings if found.code in NEVER_FIRES}
-        findings += lint_on_data(document, Sample.of(document.model, table), dead)
-    return sorted(findings)
+        findings += lint_on_data(document, cases, {found.rule for found in findings if found.code in NEVER_FIRES})
+    return Findings(sorted(findings), len(document.rules))
+
+
+def _lint(document: Document) -> Iterator[Finding]:
+    search = RuleSearch(document.model)
+    for position in range(len(document.model.rules)):
+        if is_empty(search.boxes[position]):
+            yield _contradiction(document, search, position)
+        else:
+            yield from _redundant_conditions(document, search.space, position)
+            yield from _place_in_list(document, search, position)
+    yield from _undeclared_values(document)
+    yield from _lookalike_labels(document)
+    yield from _unused_inputs(document)
+    yield from _stale_statistics(document)
+
+
+def _suggestion(value: str, known: Sequence[str]) -> str:
+    match = nearest(value, known)
+    return "" if match is None else f" Did you mean {format_value(match)}?"
+
+
+def _contradiction(document: Document, search: RuleSearch, position: int) -> Finding:
+    conditions = document.model.rules[position].conditions
+    clash = list(range(len(conditions)))
+    for index in clash[::-1]:
+        if is_empty(search.space.box(conditions[other] for other in clash if other != index)):
+            clash.remove(index)
+    message = f"can never fire: no row meets {format_conditions([conditions[index] for index in clash])}."
+    return rule_finding(document, position, "contradiction", message, at=document.rules[position].conditions[clash[-1]])
+
+
+def _redundant_conditions(document: Document, space: Space, position: int) -> Iterator[Finding]:
+    conditions = document.model.rules[position].conditions
+    kept: dict[str, dict[int, Condition]] = {}
+    for index, condition in enumerate(conditions):
+        kept.setdefault(condition.column, {})[index] = condition
+    for index, condition in reversed(list(enumerate(conditions))):
+        others = [other for number, other in kept[condition.column].items() if number != index]
+        if others and not space.box(others)[condition.column] & ~space.admitted(condition):
+            del kept[condition.column][index]
+            message = f"does not need {condition}, which follows from {format_conditions(others)}."
+            yield rule_finding(document, position, "redundant", message, at=document.rules[position].conditions[index])
+
+
+def _place_in_list(document: Document, search: RuleSearch, position: int) -> Iterator[Finding]:
+    earlier = (1 << position) - 1
+    later = (1 << len(search.boxes)) - (2 << position)
+    try:
+        if blockers := search.covering(search.boxes[position], earlier):
+            yield _shadowed(document, search, position, list(members(blockers)))
+        elif search.decided_otherwise(position, earlier, later, {}) is None:
+            label = format_value(search.labels[position])
+            message = f"changes no decision: without it, the rest of the list gives its rows {label} too."
+            yield rule_finding(document, position, "no-effect", message, unless_counted(document, position))
+    except OutOfEffortError:
+        message = "is among so many others that the search gave up on whether it ever changes a decision."
+        yield rule_finding(document, position, "unsettled", message, Level.NOTE)
+
+
+def _shadowed(document: Document, search: RuleSearch, position: int, blockers: list[int]) -> Finding:
+    def named(rule: int) -> str:
+        line, _ = document.source.locate(document.rules[rule].heading.start)
+        return f"{format_name(document.model.rules[rule].id)} (line {line})"
+
+    if twins := [rule for rule in blockers if search.boxes[rule] == search.boxes[position]]:
+        other_label = "" if search.labels[twins[0]] == search.labels[position] else " with another label"
+        message = f"can never fire: it is a duplicate of {named(twins[0])}{other_label}."
+        return rule_finding(document, position, "duplicate", message)
+    takes = "takes" if len(blockers) == 1 else "together take"
+    message = f"can never fire: {listed(map(named, blockers), most=6)} {takes} all its rows first."
+    return rule_finding(document, position, "shadowed", message)
+
+
+def _undeclared_values(document: Document) -> Iterator[Finding]:
+    declared = {known.name: dict.fromkeys(known.values) for known in document.model.inputs if known.values}
+
+    @cache
+    def complaint(column: str, value: str) -> str:
+        remedy = _suggestion(value, list(declared[column])) or " If it is right, add it to the input's list."
+        return f"names {format_value(value)}, which is not among the values of {format_name(column)}.{remedy}"
+
+    for position, (rule, places) in enumerate(zip(document.model.rules, document.rules, strict=True)):
+        for condition, place in zip(rule.conditions, places.conditions, strict=True):
+            for value in condition.values if condition.column in declared else ():
+                if value not in declared[condition.column]:
+                    yield rule_finding(
+                        document, position, "unknown-value", complaint(condition.column, value), at=place
+                    )
+
+
+def _lookalike_labels(document: Document) -> Iterator[Finding]:
+    model = document.model
+    labels = Counter(model.labels[-1:] + model.labels[:-1])
+    usual = {loosely(label): label for label, _ in reversed(labels.most_common())}
+    for position, rule in enumerate(model.rules):
+        if rule.label != (spelling := usual[loosely(rule.label)]):
+            message = f"gives {format_value(rule.label)}, which is another label than {format_value(spelling)}."
+            level, place = unless_counted(document, position), document.rules[position].label
+            yield rule_finding(document, position, "lookalike-label", message, level, at=place)
+
+
+def _unused_inputs(document: Document) -> Iterator[Finding]:
+    used = {declared.name for declared in document.model.used_inputs}
+    for declared, place in zip(document.model.inputs, document.inputs, strict=True):
+        if declared.name not in used:
+            yield finding(document, place, "unused-input", f"The input {format_name(declared.name)} is unused.")
+
+
+def _stale_statistics(document: Document) -> Iterator[Finding]:
+    for position, rule in enumerate(document.model.rules):
+        if rule.stale:
+            message = "was edited after it was counted, so its statistics are stale. Run rulegen evaluate --update."
+            yield rule_finding(document, position, "stale", message, at=document.rules[position].statistics)

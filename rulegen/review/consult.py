@@ -1,16 +1,133 @@
 """A rule list as an expert system: it asks what it needs to know, decides, and says why."""
 
-from collections.abc import Callable, Iterator, Mapping
+import datetime
+import math
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.language import format_bound, format_conditions, format_name, format_value
-from rulegen.language.reader import Rules, as_model
-from rulegen.logic.space import Row, Space, is_empty
-from rulegen.model import DEFAULT_RULE_ID, Condition, Label, Rule, RuleList
-from rulegen.review.answers import Question, as_value, known_values
-from rulegen.review.dialogue import ask_at_terminal
-from rulegen.wording import counted, fact, percent
+from rulegen.columns.vocabulary import BOOLEAN_WORDS, PLAIN_FORMS, UNKNOWN
+from rulegen.errors import OptionError, did_you_mean, in_shell, log, option
+from rulegen.language.printer import format_bound, format_conditions
+from rulegen.logic.space import Space, is_empty
+from rulegen.model import (
+    DEFAULT_RULE_ID,
+    Condition,
+    DecisionList,
+    Input,
+    Kind,
+    Label,
+    Row,
+    Rule,
+    Value,
+    format_name,
+    format_value,
+    kind_of,
+)
+from rulegen.model.values import is_value
+from rulegen.wording import counted, fact, listed, loosely, percent
+
+FORMS = {Kind.NUMBER: "a number, such as 1250.5", Kind.DATE: "a date, such as 2024-01-31", Kind.BOOLEAN: "yes or no"}
+
+_GAPS = ("NAType", "NaTType")  # By name, so that a consultation does not load pandas.
+
+_CHOICES_SHOWN = 20
+_UNKNOWN = (*UNKNOWN, "??")  # A column may have the usual words among its own values.
+
+
+@dataclass(frozen=True)
+class Question:
+    """`choices` holds the known values of a text column. They are `declared` if the rule file lists them all."""
+
+    column: str
+    kind: Kind
+    choices: tuple[str, ...]
+    declared: bool
+    why: str
+
+
+def as_value(column: str, kind: Kind, answer: Any, known: Collection[str] = ()) -> Value | None:
+    """Return an answer as a value of its input's type, as `predict` would read it. Text is taken exactly as it is."""
+    if answer is None or type(answer).__name__ in _GAPS or answer != answer:
+        return None
+    if is_value(answer) and kind_of(answer) is kind:
+        return answer
+    text = answer.strip().casefold() if isinstance(answer, str) else None
+    if text in ("", *UNKNOWN):
+        return None
+    try:
+        if text is not None and kind is Kind.BOOLEAN and text in BOOLEAN_WORDS:
+            return BOOLEAN_WORDS[text]
+        if text is not None and kind.is_ordered and re.fullmatch(PLAIN_FORMS[kind], text):
+            return datetime.date.fromisoformat(text[:10]) if kind is Kind.DATE else _plain_number(text)
+        from rulegen.columns.encoding import convert_one  # Only an unusual answer waits for pandas to load.
+
+        return convert_one(column, answer, kind, known)
+    except ValueError:
+        raise OptionError(
+            f"{format_name(column)} cannot be {format_value(str(answer))}. It is {FORMS[kind]}."
+        ) from None
+
+
+def _plain_number(text: str) -> float:
+    return int(text) if text.lstrip("+-").isdecimal() else float(text)
+
+
+def ask_at_terminal(question: Question) -> Value | None:
+    """Ask until the answer makes sense. Questions go to stderr, which leaves stdout to the decision."""
+    while True:
+        answer = _prompt(question)
+        if answer.casefold() == "why" and answer not in question.choices:
+            print(f"  {question.why}", file=sys.stderr)
+            continue
+        try:
+            return _understand(question, answer)
+        except OptionError as error:
+            print(f"  {error}", file=sys.stderr)
+
+
+def _prompt(question: Question) -> str:
+    name = format_name(question.column)
+    unknown = next((word for word in _UNKNOWN if word not in question.choices), "?")
+    print(f"{name}? [{_form(question)}; {unknown}; why] ", end="", file=sys.stderr, flush=True)
+    try:
+        answer = input()
+    except (EOFError, UnicodeError):
+        print(file=sys.stderr)
+        way = "--set COL=VALUE" if in_shell.get() else option.answers
+        raise OptionError(f"The decision depends on {name}, and no answer came. Give it with {way}.") from None
+    if not sys.stdin.isatty():
+        print(file=sys.stderr)  # No one pressed Enter.
+    return answer.strip()
+
+
+def _form(question: Question) -> str:
+    if not question.choices:
+        return FORMS.get(question.kind, "any text")
+    choices = listed(map(format_value, question.choices), "or", _CHOICES_SHOWN)
+    return choices if question.declared else f"any text, such as {choices}"
+
+
+def _understand(question: Question, answer: str) -> Value | None:
+    if not answer:
+        raise OptionError("Give a value, or ? if it is not known.")
+    if question.kind is not Kind.TEXT:
+        return as_value(question.column, question.kind, answer)
+    if answer in question.choices:
+        return answer
+    if len(answer) > 1 and answer[0] == answer[-1] == '"':
+        return answer[1:-1]
+    if answer.casefold() in _UNKNOWN:
+        return None
+    alike = [choice for choice in question.choices if loosely(choice) == loosely(answer)]
+    if len(alike) == 1:
+        return alike[0]
+    if question.declared:
+        hint = did_you_mean(answer, question.choices)
+        raise OptionError(f"That is not one of the known values.{hint} To give a new one, put it in double quotes.")
+    return answer
 
 
 @dataclass(frozen=True)
@@ -33,16 +150,18 @@ class Consultation:
 
     @property
     def rule_id(self) -> str:
+        """The id of the deciding rule, or `default`."""
         return self.rule.id if self.rule else DEFAULT_RULE_ID
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the decision as `rulegen consult --json` prints it."""
         statistics = self.rule.statistics if self.rule else None
         return {
             "prediction": self.label,
             "rule_id": self.rule_id,
             "statistics": statistics
             and {name: getattr(statistics, name) for name in ("rows", "correct", "bound", "weighted")},
-            "answers": self.answers,
+            "answers": {name: str(v) if v in (math.inf, -math.inf) else v for name, v in self.answers.items()},
             "rejected": [{"id": item.rule.id, "failed": item.failed and str(item.failed)} for item in self.rejected],
         }
 
@@ -68,43 +187,50 @@ class Consultation:
         return f"needs {failed}, but it is {'unknown' if value is None else format_value(value)}"
 
 
-def consult(
-    rules: Rules, answers: Mapping[str, Any] | None = None, *, ask: Callable[[Question], Any] = ask_at_terminal
-) -> Consultation:
-    """Decide one case. `answers` holds what is known ahead, with None for unknown; `ask` is called for the rest.
+def consultation(model: DecisionList, answers: Mapping[str, Any], ask: Callable[[Question], Any]) -> Consultation:
+    space, known, rejected = Space(model.inputs, model.conditions), dict[str, Value | None](), list[Rejection]()
 
-    A question is asked only for the first rule that the answers so far have not ruled out.
-    """
-    model = as_model(rules)
-    space = Space(model.inputs, (condition for rule in model.rules for condition in rule.conditions))
-    known = {
-        name: as_value(name, model.kinds[name], given) for name, given in (answers or {}).items() if name in model.kinds
-    }
-    rejected: list[Rejection] = []
-    for rule in model.rules:
+    def hear(column: str, answer: Any) -> None:
+        known[column] = as_value(column, model.kinds[column], answer, model.known_values[column])
+
+    def holds(rule: Rule) -> bool:
+        """Ask for the rule's inputs one by one, until an answer rules it out."""
         while (rejection := _rejection(rule, space, known)) is None:
             column = next((test.column for test in rule.conditions if test.column not in known), None)
             if column is None:
-                return Consultation(model.target, rule.label, rule, known, tuple(rejected))
-            known[column] = as_value(column, model.kinds[column], ask(_question(model, rule, column)))
+                return True
+            hear(column, ask(_question(model, rule, column)))
         rejected.append(rejection)
-    return Consultation(model.target, model.default, None, known, tuple(rejected))
+        return False
+
+    for declared in model.inputs:
+        if declared.name in answers:
+            hear(declared.name, answers[declared.name])
+            _note_if_unlisted(declared, known[declared.name])
+    rule = model.first_match(holds)
+    return Consultation(model.target, rule.label, None if rule.is_default else rule, known, tuple(rejected))
+
+
+def _note_if_unlisted(declared: Input, answer: Value | None) -> None:
+    if declared.values and answer is not None and answer not in declared.values:
+        hint = did_you_mean(str(answer), declared.values)
+        log.info(f"{format_value(answer)} is not among the known values of {format_name(declared.name)}.{hint}")
 
 
 def _rejection(rule: Rule, space: Space, known: Row) -> Rejection | None:
     for condition in rule.conditions:
-        if condition.column in known and not space.holds(condition, known[condition.column]):
+        if condition.column in known and not condition.holds(known[condition.column]):
             return Rejection(rule, condition)
     return Rejection(rule, None) if is_empty(space.box(rule.conditions)) else None
 
 
-def _question(model: RuleList, rule: Rule, column: str) -> Question:
+def _question(model: DecisionList, rule: Rule, column: str) -> Question:
     declared = next(declared for declared in model.inputs if declared.name == column)
     why = (
         f"Rule {format_name(rule.id)} comes next. It decides {fact(model.target, rule.label)} "
         f"if {format_conditions(rule.conditions)}."
     )
-    return Question(column, declared.kind, known_values(model, column), bool(declared.values), why)
+    return Question(column, declared.kind, model.known_values[column], bool(declared.values), why)
 
 
 def _accuracy(rule: Rule) -> str:

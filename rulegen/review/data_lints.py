@@ -6,46 +6,48 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulegen.bounds import lower_bound
-from rulegen.language import format_bound, format_name, format_value
-from rulegen.language.document import Document
-from rulegen.model import Label, Statistics
+from rulegen.columns.column import Column
+from rulegen.language.printer import format_bound
+from rulegen.language.source import Document
+from rulegen.model import Statistics, format_name, format_value
+from rulegen.model.bounds import lower_bound
+from rulegen.review.evaluate import check_labels
 from rulegen.review.findings import Finding, Level, finding, rule_finding, unless_counted
-from rulegen.review.sample import Sample
-from rulegen.scoring import covers
-from rulegen.tables.column import Column
+from rulegen.scoring.counting import Cases, Count
 from rulegen.wording import counted, listed, percent
 
 # The most that chance alone may raise a false alarm about a bound, over the whole list.
 _FALSE_ALARMS = 0.05
 
 
-def lint_on_data(document: Document, sample: Sample, dead: Container[str | None]) -> Iterator[Finding]:
+def lint_on_data(document: Document, cases: Cases, dead: Container[str | None]) -> Iterator[Finding]:
     """`dead` holds the ids of the rules that are already known never to fire."""
-    yield from _idle(document, sample, dead)
-    yield from _unseen_categories(document, sample.columns)
-    for position, rule in enumerate(document.model.rules):
-        if rule.statistics and sample.has_target:
-            covered = dict(zip(sample.counts.classes, sample.counts.covered[position], strict=True))
-            yield from _fallen(document, position, rule.statistics, covered)
+    yield from _idle(document, cases, dead)
+    yield from _unseen_categories(document, cases.columns)
+    model, labelled = document.model, cases.labelled()
+    if any(rule.statistics for rule in model.rules):
+        check_labels(model, cases.actual.categories)
+    counts = np.zeros((len(model.rules), len(Count._fields)), np.int64)
+    for _, part in labelled.chunks(model):
+        counts += np.reshape(list(map(part.count, part.covers(model.rules), model.labels)), counts.shape).astype(int)
+    for position, (rule, (rows, correct, *_)) in enumerate(zip(model.rules, counts.tolist(), strict=True)):
+        if rule.statistics:
+            yield from _fallen(document, position, rule.statistics, rows, correct)
 
 
-def _idle(document: Document, sample: Sample, dead: Container[str | None]) -> Iterator[Finding]:
+def _idle(document: Document, cases: Cases, dead: Container[str | None]) -> Iterator[Finding]:
     rules = document.model.rules
-    decided = np.bincount(sample.deciders, minlength=len(rules))
+    decided = np.bincount(cases.deciders(document.model), minlength=len(rules))
     idle = [position for position, rule in enumerate(rules) if not decided[position] and rule.id not in dead]
-    met = covers([rules[position] for position in idle], sample.columns, len(sample.frame))
+    met = cases.covers([rules[position] for position in idle])
     for position, covered in zip(idle, np.bitwise_count(met).sum(axis=1).tolist(), strict=True):
         reason = f"earlier rules decide its {counted(covered, 'row')}" if covered else "no row meets it"
         level = unless_counted(document, position) if covered else Level.WARNING
         yield rule_finding(document, position, "idle", f"never fires on this data: {reason}.", level)
 
 
-def _fallen(
-    document: Document, position: int, statistics: Statistics, covered: Mapping[Label, int]
-) -> Iterator[Finding]:
+def _fallen(document: Document, position: int, statistics: Statistics, rows: int, correct: int) -> Iterator[Finding]:
     rules = document.model.rules
-    rows, correct = sum(covered.values()), covered.get(rules[position].label, 0)
     if statistics.weighted:
         statistics = replace(statistics, bound=round(lower_bound(statistics.correct, statistics.rows), 3))
     if _chance_of_so_few(correct, rows, statistics.bound) < _FALSE_ALARMS / len(rules):

@@ -1,17 +1,74 @@
 """What changed between two rule lists: in their rules, in their meaning, and on a table."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
-from rulegen.language import format_conditions, format_name, format_value
-from rulegen.language.reader import Rules, as_model
-from rulegen.model import Input, Kind, RuleList, kind_of
-from rulegen.review.equivalence import Example, UnsettledError, find_difference
+from rulegen.language.printer import format_conditions
+from rulegen.logic.search import OutOfEffortError, RuleSearch
+from rulegen.logic.space import Box
+from rulegen.model import DecisionList, Label, Row, format_name, format_value, kind_of
 from rulegen.review.matching import content, match_rules, moved
+from rulegen.wording import NO_FIGURE, counted, fact, percent, rule_name, table
 
 if TYPE_CHECKING:
     from rulegen.review.changed_rows import ChangedRows
+
+ROWS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Example:
+    """A row that the two lists decide differently, with a value or None for every input that either uses."""
+
+    row: Row
+    old: Label
+    old_rule: str
+    new: Label
+    new_rule: str
+
+
+class UnsettledError(Exception):
+    """Says why it is not known whether two lists decide alike."""
+
+
+def find_difference(old: DecisionList, new: DecisionList) -> Example | None:
+    """Return a row that gets two labels, or None if there is none."""
+    for declared in old.used_inputs:
+        if any(other.name == declared.name and other.kind != declared.kind for other in new.used_inputs):
+            raise UnsettledError(f"they read {format_name(declared.name)} as different types")
+    search = RuleSearch(old, new)
+    box = _differing_rows(search, len(old.all_rules), {})
+    if box is None:
+        return None
+    with suppress(UnsettledError):  # A row without gaps is a more telling example.
+        box = _differing_rows(search, len(old.all_rules), search.space.complete_rows()) or box
+    row = search.space.sample(box)
+    before, after = (model.first_match(lambda rule: rule.holds(row)) for model in (old, new))
+    return Example(row, before.label, before.id, after.label, after.id)
+
+
+def _differing_rows(search: RuleSearch, old_count: int, within: Box) -> Box | None:
+    new_rules = (1 << len(search.boxes)) - (1 << old_count)
+    keys = [frozenset(box.items()) for box in search.boxes]
+    twins: dict[object, int] = defaultdict(int)
+    for rule, key in enumerate(keys):
+        twins[key] |= 1 << rule
+    earlier, settled = 0, True
+    for rule in range(old_count):
+        try:
+            if (box := search.decided_otherwise(rule, earlier, new_rules, within)) is not None:
+                return box
+        except OutOfEffortError:
+            settled = False
+        # Rows that pass this rule pass its copy in the new list too. Saying so spares a search for each shared rule.
+        earlier |= twins[keys[rule]]
+    if not settled:
+        raise UnsettledError("their rules overlap in too many ways to search")
+    return None
 
 
 @dataclass(frozen=True)
@@ -25,6 +82,8 @@ class Version:
 
 @dataclass(frozen=True)
 class Change:
+    """One rule, as each list has it."""
+
     old: Version
     new: Version
 
@@ -59,9 +118,11 @@ class Difference:
 
     @property
     def changed_rows(self) -> int | None:
+        """The number of rows whose label changes, if a table was given."""
         return None if self.on_data is None else len(self.on_data)
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the comparison as `rulegen diff --json` prints it."""
         result = asdict(replace(self, on_data=None))
         del result["on_data"]
         if self.on_data is not None:
@@ -71,20 +132,18 @@ class Difference:
             result["changed_row_numbers"] = (self.on_data.positions + 1).tolist()
         return result
 
+    def describe(self, rows_shown: int = ROWS_SHOWN) -> str:
+        """Return the comparison as text, with this many of the changed rows."""
+        parts = ["\n".join(_edits(self)) or "The rules are the same.", "\n".join(_meaning(self))]
+        if self.on_data is not None:
+            parts += _on_data(self.on_data, rows_shown)
+        return "\n\n".join(parts) + "\n"
+
     def __str__(self) -> str:
-        from rulegen.review.difference_text import describe
-
-        return describe(self)
+        return self.describe()
 
 
-def diff(old: Rules, new: Rules, table: Any = None) -> Difference:
-    """Compare two rule lists, or the files that hold them, and their decisions on a table if one is given."""
-    before, after = as_model(old), as_model(new)
-    on_data = None
-    if table is not None:
-        from rulegen.review.changed_rows import ChangedRows
-
-        on_data = ChangedRows(before, after, table)
+def difference_between(before: DecisionList, after: DecisionList, on_data: "ChangedRows | None") -> Difference:
     try:
         example, unsettled = find_difference(before, after), None
     except UnsettledError as reason:
@@ -106,21 +165,12 @@ def diff(old: Rules, new: Rules, table: Any = None) -> Difference:
     )
 
 
-def needs_of_both(old: RuleList, new: RuleList) -> RuleList:
-    """Return a list by which to read one table for both. A column that they read as two types stays text."""
-    inputs = {declared.name: declared for declared in old.used_inputs}
-    for declared in new.used_inputs:
-        disputed = inputs.get(declared.name, declared).kind != declared.kind
-        inputs[declared.name] = Input(declared.name, Kind.TEXT) if disputed else declared
-    return replace(new, inputs=tuple(inputs.values()), rules=old.rules + new.rules)
-
-
-def _version(model: RuleList, position: int) -> Version:
+def _version(model: DecisionList, position: int) -> Version:
     rule = model.rules[position]
     return Version(rule.id, position + 1, f"if {format_conditions(rule.conditions)} then {format_value(rule.label)}")
 
 
-def _settings(old: RuleList, new: RuleList) -> Iterator[Setting]:
+def _settings(old: DecisionList, new: DecisionList) -> Iterator[Setting]:
     if old.target != new.target:
         yield Setting("target", format_name(old.target), format_name(new.target))
     for name, kind in old.kinds.items():
@@ -128,3 +178,75 @@ def _settings(old: RuleList, new: RuleList) -> Iterator[Setting]:
             yield Setting(f"input {format_name(name)}", kind, new.kinds[name])
     if (kind_of(old.default), old.default) != (kind_of(new.default), new.default):
         yield Setting("default", format_value(old.default), format_value(new.default))
+
+
+def _edits(difference: Difference) -> Iterator[str]:
+    for setting in difference.settings:
+        yield f"Changed {setting.name}: {setting.old} -> {setting.new}"
+    for rule in difference.removed:
+        yield f"Removed {format_name(rule.id)} from place {rule.position}\n  - {rule.text}"
+    for rule in difference.added:
+        yield f"Added {format_name(rule.id)} in place {rule.position}\n  + {rule.text}"
+    for change in difference.changed:
+        yield f"Changed {_named(change)}\n  - {change.old.text}\n  + {change.new.text}"
+    for change in difference.moved:
+        yield f"Moved {_named(change)} from place {change.old.position} to {change.new.position}"
+    for change in difference.renamed:
+        yield f"Renamed {format_name(change.old.id)} to {format_name(change.new.id)}"
+
+
+def _named(change: Change) -> str:
+    return format_name(change.old.id) + f" (now {format_name(change.new.id)})" * (change.old.id != change.new.id)
+
+
+def _meaning(difference: Difference) -> Iterator[str]:
+    if (example := difference.example) is not None:
+        old, new = _outcome(example.old, example.old_rule), _outcome(example.new, example.new_rule)
+        which = "This" if example.row else "Every"
+        yield f"The lists do not always decide alike. {which} row goes from {old} to {new}."
+        yield from (f"  {fact(column, value)}" for column, value in example.row.items())
+    elif difference.equivalent is None:
+        yield f"It is not known whether the lists always decide alike: {difference.unsettled}."
+    else:
+        yield f"The lists {'always' if difference.equivalent else 'do not always'} decide alike."
+
+
+def _on_data(changed: "ChangedRows", rows_shown: int) -> Iterator[str]:
+    share = percent(len(changed) / changed.table_rows)
+    summary = f"The decision changes for {len(changed):,} of {counted(changed.table_rows, 'row')} ({share})"
+    better, worse = changed.verdict()
+    yield summary + (
+        f": {better:,} for the better, {worse:,} for the worse." if changed and changed.has_target else "."
+    )
+    if not changed:
+        return
+    shifts = [
+        [format_value(shift.old), format_value(shift.new), *map(_figure, (shift.rows, shift.better, shift.worse))]
+        for shift in changed.shifts
+    ]
+    yield table([["from", "to", "rows", "better", "worse"], *shifts], left=2)
+    if rows_shown:
+        yield _rows(changed, rows_shown)
+
+
+def _rows(changed: "ChangedRows", rows_shown: int) -> str:
+    lines = [
+        [
+            str(row.row),
+            _outcome(row.old, row.old_rule),
+            _outcome(row.new, row.new_rule),
+            NO_FIGURE if row.actual is None else format_value(row.actual),
+            ", ".join(starmap(fact, row.values.items())),
+        ]
+        for row in changed.first(rows_shown)
+    ]
+    more = f"\nand {len(changed) - rows_shown:,} more" * (len(changed) > rows_shown)
+    return table([["row", "from", "to", "actual", "values"], *lines], left=5) + more
+
+
+def _outcome(label: Label, rule: str) -> str:
+    return f"{format_value(label)} ({rule_name(rule)})"
+
+
+def _figure(rows: int | None) -> str:
+    return NO_FIGURE if rows is None else f"{rows:,}"

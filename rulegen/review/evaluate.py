@@ -1,88 +1,76 @@
-"""How a rule list does on a table, and writing that back into its file."""
+"""How a rule list does on some cases, as a whole and in groups, and writing that back into its file."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import Any, Protocol, cast
+from typing import Any, TypeVar, cast
 
-from rulegen.bounds import DEFAULT_CONFIDENCE, deviate
-from rulegen.errors import OptionError
-from rulegen.files import write_file
-from rulegen.language.document import Document
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rulegen.columns.column import Column
+from rulegen.columns.conversion import is_string
+from rulegen.columns.encoding import encode, series_of, values_of
+from rulegen.columns.inference import read_cells
+from rulegen.columns.notation import Notation, Origin
+from rulegen.columns.words import TEXT, spell
+from rulegen.errors import OptionError, TableError, option
 from rulegen.language.editing import with_order, with_statistics
-from rulegen.language.reader import Rules, as_document, as_model
-from rulegen.model import RuleList, Statistics
-from rulegen.review.changed_rows import ChangedRows
-from rulegen.review.counting import count_groups
-from rulegen.review.counts import Counts
-from rulegen.review.groups import group_rows
-from rulegen.review.measures import Evaluation, check_labels, measure
-from rulegen.review.sample import Sample
-from rulegen.tables.column import Column
+from rulegen.language.source import Document
+from rulegen.model import DecisionList, Kind, Label, Statistics, format_value
+from rulegen.model.bounds import DEFAULT_CONFIDENCE, lower_bound
+from rulegen.options import Aims, Reading
+from rulegen.review.evaluation import ClassMeasures, Evaluation, Prefix, RuleMeasures
+from rulegen.scoring.counting import Cases, Count
+from rulegen.scoring.goal import set_goal
+from rulegen.scoring.matching import first_matches, holders, pack
+from rulegen.scoring.metrics import ratio, score_decided, wilson_interval
+from rulegen.wording import listed, loosely
+
+Model = TypeVar("Model", bound=DecisionList)
+
+MAX_GROUPS = 500
+_NO_VALUE = "(missing)"
 
 
-class Counter(Protocol):
-    """A table, opened for one list, that counts its rules in any order."""
-
-    def groups(self, by: str, date_order: str | None) -> Column: ...
-
-    def counts(self, model: RuleList, groups: Column | None = None) -> list[Counts]: ...
-
-    def changed_rows(self, old: RuleList, new: RuleList) -> int: ...
-
-
-class FrameCounter:
-    def __init__(self, model: RuleList, table: Any, _by: str | None) -> None:
-        self._sample = Sample.of(model, table)
-        check_labels(model, self._sample.actual.categories)
-
-    def groups(self, by: str, date_order: str | None) -> Column:
-        return group_rows(self._sample, by, date_order)
-
-    def counts(self, model: RuleList, groups: Column | None = None) -> list[Counts]:
-        if model is self._sample.model and groups is None:
-            return [self._sample.counts]
-        return count_groups(model, self._sample.columns, self._sample.actual, groups)
-
-    def changed_rows(self, old: RuleList, new: RuleList) -> int:
-        return len(ChangedRows(old, new, self._sample.frame))
-
-
-def evaluate(
-    rules: Rules,
-    table: Any,
-    *,
-    by: str | None = None,
-    date_order: str | None = None,
-    confidence: float = DEFAULT_CONFIDENCE,
-    update: bool = False,
-    reorder: bool = False,
-    counter: Callable[[RuleList, Any, str | None], Counter] = FrameCounter,
+def measure(
+    model: DecisionList, cases: Cases, aims: Aims, confidence: float = DEFAULT_CONFIDENCE, groups: Column | None = None
 ) -> Evaluation:
-    """Do the work of `rulegen.evaluate`. `counter` opens the table, given the list and the column to group by."""
-    deviate(confidence)  # A bad one is refused before the table is counted.
-    if (update or reorder) and not isinstance(rules, str | os.PathLike | Document):
-        raise OptionError("update and reorder rewrite a file, so pass its path. For a list in memory, use recounted().")
-    before = as_document(rules) if update or reorder else None
-    model = as_model(rules) if before is None else before.model
-    opened = counter(model, table, by)
-    measured = partial(_evaluate, opened, None if by is None else opened.groups(by, date_order), confidence)
-    evaluation = measured(model)
-    if before is None:
+    """Measure a list on all the cases and, given the group of each, on every group."""
+    check_labels(model, cases.actual.categories)
+    if cases.actual.missing().all():
+        raise TableError(f'no row has a value for the target "{model.target}", so there is nothing to compare with.')
+    cases = replace(cases, actual=cases.actual.including(model.labels))
+    evaluation = _Measurer(model, cases, aims, confidence).evaluation()
+    if groups is None:
         return evaluation
-    after = rewritten(before, evaluation, reorder=reorder)
-    if reorder:
-        evaluation = replace(measured(after.model), reordered_rows=opened.changed_rows(model, after.model))
-    if after.source != before.source:
-        write_file(after.source.name, after.source.as_bytes())
-    return evaluation
+    order = np.argsort(groups.values, kind="stable")
+    members = np.split(order, np.cumsum(np.bincount(groups.values, minlength=len(groups.categories)))[:-1])
+    counts = ~cases.actual.missing() & (True if cases.weights is None else cases.weights > 0)
+    measured = {
+        str(name): _Measurer(model, cases.take(rows), aims, confidence).evaluation()
+        for name, rows in zip(groups.categories, members, strict=True)
+        if counts[rows].any()
+    }
+    return replace(evaluation, by=groups.name, groups=measured)
 
 
-def recounted(model: RuleList, evaluation: Evaluation) -> RuleList:
+def check_labels(model: DecisionList, classes: Sequence[Label]) -> None:
+    """Refuse a target that spells its labels another way, which would count every row as wrong."""
+    labels = set(model.labels)
+    spellings = {loosely(label) for label in labels}
+    if labels.isdisjoint(classes) and (min(len(labels), len(classes)) > 1 or spellings & set(map(loosely, classes))):
+        theirs, ours = (listed(map(format_value, sorted(found)), most=4) for found in (classes, labels))
+        raise TableError(f'the target "{model.target}" holds {theirs}, and none of the list\'s labels: {ours}.')
+
+
+def recounted(model: Model, evaluation: Evaluation) -> Model:
     """Return the list with the statistics that its evaluation found."""
     rules = (
-        rule.counted(model.target, found.covered, found.covered_correct, found.bound)
+        rule.counted(
+            model.target, found.covered, found.covered_correct, found.bound, weighted=evaluation.has_weighted_bounds
+        )
         for rule, found in zip(model.rules, evaluation.rules[:-1], strict=True)
     )
     return replace(model, rules=tuple(rules))
@@ -97,13 +85,139 @@ def rewritten(document: Document, evaluation: Evaluation, *, reorder: bool = Fal
     return document
 
 
-def _evaluate(counter: Counter, groups: Column | None, confidence: float, model: RuleList) -> Evaluation:
-    evaluation = measure(model, counter.counts(model)[0], confidence)
-    if groups is None:
-        return evaluation
-    measured = {
-        str(name): measure(model, found, confidence)
-        for name, found in zip(groups.categories, counter.counts(model, groups), strict=True)
-        if any(found.covered[-1])
-    }
-    return replace(evaluation, by=groups.name, groups=measured)
+def changed_decisions(old: DecisionList, new: DecisionList, cases: Cases) -> int:
+    """Return the number of rows to which two orders of the same rules give different labels."""
+    classes = cases.actual.including(old.labels)
+    before, after = (classes.codes_of(model.labels)[cases.deciders(model)] for model in (old, new))
+    return cases.size(pack(before != after))
+
+
+class _Measurer:
+    """Counts a list once. Each array has an entry, or a line by class, for each rule and last for the default."""
+
+    def __init__(self, model: DecisionList, every_case: Cases, aims: Aims, confidence: float) -> None:
+        self._model, self._confidence, self._cases = model, confidence, every_case.labelled()
+        cases, size = self._cases, len(model.all_rules)
+        self._unlabelled, self._goal = every_case.rows - cases.rows, set_goal(cases, aims)
+        self._answers = cases.actual.codes_of(model.labels)
+        self._covered, self._covered_in_bounds = np.zeros((2, size, len(Count._fields)))
+        self._deciders, runners_up = np.empty((2, len(cases)), np.int32)
+        for rows, part in cases.chunks(model):
+            self._deciders[rows], runners_up[rows] = self._count(part, rows)
+        self._decided = cases.by_class(self._deciders, size, cases.repeats)
+        self._weights = self._decided if cases.weights is None else cases.by_class(self._deciders, size, cases.weights)
+        self._class_weights = self._weights.sum(axis=0)
+        is_right_without = self._answers[runners_up] == cases.actual.values
+        self._right_without = np.bincount(
+            self._deciders, is_right_without * (1 if cases.masses is None else cases.masses), size
+        )
+        self._score = score_decided(model, cases, self._weights, aims, ())
+
+    def _count(self, part: Cases, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        """Add up what the rules cover. Return the rule that decides each case, and the one that would without it."""
+        met = part.covers(self._model.all_rules)
+        decided = first_matches(met)
+        bound_weights = None if self._goal.weights is None else self._goal.weights[rows]
+        # The default covers every row, which says nothing. Its own rows are those that it decides.
+        for position, (cover, label) in enumerate(zip([*met[:-1], decided[-1]], self._model.labels, strict=True)):
+            self._covered[position] += (count := part.count(cover, label, part.weights))
+            self._covered_in_bounds[position] += (
+                count if bound_weights is part.weights else part.count(cover, label, bound_weights)
+            )
+        met[:-1] ^= decided[:-1]
+        return holders(decided, len(part)), holders(first_matches(met), len(part))
+
+    def evaluation(self) -> Evaluation:
+        cases, score = self._cases, self._score
+        sizes = cases.effective_rows(self._deciders, len(self._answers)).tolist()
+        rules = tuple(map(self._rule, range(len(sizes)), sizes))
+        baseline, accuracy, effective = (
+            score.always(score.baseline_label),
+            score.accuracy or 0.0,
+            cases.effective_rows()[0],
+        )
+        predicted = np.bincount(self._answers, self._decided.sum(axis=1), len(score.classes)).astype(int).tolist()
+        classes = zip(score.classes, self._decided.sum(axis=0).tolist(), predicted, strict=True)
+        return Evaluation(
+            target=self._model.target,
+            rows=cases.rows,
+            unlabelled=self._unlabelled,
+            correct=sum(rule.correct for rule in rules),
+            accuracy=accuracy,
+            interval=wilson_interval(accuracy * effective, effective),
+            baseline=baseline.accuracy or 0.0,
+            majority=score.baseline_label,
+            classes=tuple(
+                ClassMeasures(*each, score.precision_of(each[0]), score.recall_of(each[0])) for each in classes
+            ),
+            confusion=tuple(map(tuple, score.confusion.tolist())),
+            rules=rules,
+            steps=self._prefixes(),
+            balanced_accuracy=score.balanced_accuracy if score.aims.balance else None,
+            cost=score.cost if score.aims.cost else None,
+            baseline_cost=baseline.cost if score.aims.cost else None,
+            weighted=score.weighted,
+            has_weighted_bounds=self._goal.weights is not None,
+        )
+
+    def _rule(self, position: int, effective_rows: float) -> RuleMeasures:
+        rule, answer, total = self._model.all_rules[position], self._answers[position], self._class_weights.sum()
+        covered, in_bounds = (Count(*counts[position].tolist()) for counts in (self._covered, self._covered_in_bounds))
+        weight, right = self._weights[position].sum(), self._weights[position, answer].item()
+        precision = ratio(right, weight)
+        return RuleMeasures(
+            id=rule.id,
+            label=rule.label,
+            covered=int(covered.rows),
+            covered_correct=int(covered.correct),
+            bound=lower_bound(in_bounds.correct_weight, in_bounds.weight, self._confidence),
+            lift=ratio(covered.correct_weight * total, covered.weight * self._class_weights[answer]),
+            decided=int(self._decided[position].sum()),
+            correct=int(self._decided[position, answer]),
+            hit_rate=float(weight / total),
+            precision=precision,
+            interval=wilson_interval((precision or 0.0) * effective_rows, effective_rows),
+            loss=None if rule.is_default else right - type(right)(self._right_without[position]),
+        )
+
+    def _prefixes(self) -> tuple[Prefix, ...]:
+        weights, default, total = self._weights[:-1], self._answers[-1], self._class_weights.sum()
+        gains = weights[np.arange(len(weights)), self._answers[:-1]] - weights[:, default]
+        decided, right = np.cumsum([0, *weights.sum(axis=1)]), np.cumsum([self._class_weights[default], *gains])
+        return tuple(map(Prefix, (decided / total).tolist(), (right / total).tolist()))
+
+
+def group_rows(frame: pd.DataFrame, model: DecisionList, by: str, date_order: str | None) -> Column:
+    """Return the column as positions in the names of its groups. The rows without a value are the last group."""
+    column = _column(frame, model, by, date_order)
+    present = ~column.missing()
+    values = column.held[present]
+    if column.kind is Kind.DATE:
+        values = values.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    positions, found = pd.factorize(values, sort=True)
+    if len(found) > MAX_GROUPS:
+        raise OptionError(
+            f'"{column.name}" has {len(found):,} different values, and {option.by} makes at most {MAX_GROUPS} groups. '
+            "Choose a column of dates, segments or bands."
+        )
+    groups = np.full(len(present), len(found))
+    groups[present] = positions
+    labels = [_label(column, value) for value in found.tolist()]
+    return Column(column.name, Kind.TEXT, groups, (*labels, _NO_VALUE + " " * (_NO_VALUE in labels)))
+
+
+def _column(frame: pd.DataFrame, model: DecisionList, by: str, date_order: str | None) -> Column:
+    """A column may come as text, though it holds dates or numbers."""
+    name, series = series_of(frame, by, "to group by")
+    values = values_of(name, series)
+    if isinstance(values, pa.ChunkedArray) and is_string(values.type) and model.kinds.get(name) != Kind.TEXT:
+        with suppress(TableError):  # Segments such as 1, 2 and 3+ are good groups as they are.
+            typed = read_cells(values.cast(TEXT), None, Origin(name, Notation(Reading(date_order=date_order))))
+            values = values if typed.type == TEXT else typed
+    return encode(name, values)
+
+
+def _label(column: Column, value: Any) -> str:
+    if column.kind is Kind.DATE:
+        return str(np.datetime64(value, "M"))
+    return spell(value if column.is_ordered else column.categories[value])

@@ -1,10 +1,11 @@
 """What `check` reports."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from rulegen.language import format_name
-from rulegen.language.document import Document, Span
+from rulegen.language.source import Document, Span
+from rulegen.model import format_name
 
 
 class Level(StrEnum):
@@ -28,10 +29,19 @@ class Finding:
 
     @property
     def is_harmless(self) -> bool:
+        """Whether the command lists it only on request."""
         return self.level is Level.NOTE and self.code != "unsettled"
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {'note: ' if self.level is Level.NOTE else ''}{self.message}"
+
+
+class Findings(list[Finding]):
+    """The findings about a list of `rule_count` rules, in the order of its lines."""
+
+    def __init__(self, findings: Iterable[Finding], rule_count: int) -> None:
+        super().__init__(findings)
+        self.rule_count = rule_count
 
 
 def finding(

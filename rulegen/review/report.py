@@ -2,49 +2,55 @@
 
 import base64
 import hashlib
+import math
 from collections import defaultdict
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+import pandas as pd
 
 from rulegen.errors import ExportError
-from rulegen.language.reader import Rules, as_document
+from rulegen.export.code import javascript
+from rulegen.export.documents.html import render_html
+from rulegen.language.source import Document
 from rulegen.logic.space import another_text
-from rulegen.model import Input, RuleList
-from rulegen.review.answers import known_values
-from rulegen.review.chart import curves
-from rulegen.review.check import check
-from rulegen.review.examples import example_rows
-from rulegen.review.measures import Evaluation, measure
-from rulegen.review.pages import render
-from rulegen.review.sample import Sample
+from rulegen.model import DecisionList, Input, Label, Row
+from rulegen.options import Aims
+from rulegen.review.check import findings_in
+from rulegen.review.evaluate import measure
+from rulegen.review.evaluation import Evaluation, Prefix
+from rulegen.scoring.counting import Cases
 from rulegen.templating import template_source
 
 MOST_CLASSES_SHOWN = 30
 
+_MOST_TICKS = 10
+_MARGIN = 0.004
 
-def report(
-    rules: Rules, table: Any, *, examples: int = 0, title: str | None = None, data_name: str | None = None
+_COLUMNS_FOR_THE_DEFAULT = 6
+
+
+def report_page(
+    document: Document, cases: Cases, examples: int, title: str | None, rules_name: str | None, data_name: str | None
 ) -> str:
-    """Return the page. Every figure on it is counted on `table`, of which it holds `examples` rows for each rule."""
-    document = as_document(rules)
-    model, sample = document.model, Sample.of(document.model, table)
-    evaluation = measure(model, sample.counts)
-    findings, flagged = check(document, sample), defaultdict(list)
+    model, evaluation = document.model, measure(document.model, cases, Aims())
+    findings, flagged = findings_in(document, cases), defaultdict(list)
     for finding in findings:
         flagged[finding.rule].append(finding)
     script, no_form = _script(model)
-    return render(
+    return render_html(
         "page",
         model=model,
         title=title or f"Rules that decide “{model.target}”",
-        rules_name=None if isinstance(rules, RuleList) else Path(document.source.name).name,
+        rules_name=rules_name,
         data_name=data_name,
         evaluation=evaluation,
         shown_classes=_largest_classes(evaluation),
-        curves=curves(evaluation.steps),
+        curves=_curves(evaluation.steps),
         findings=findings,
         flagged=dict(flagged),
-        examples=example_rows(sample, examples) if examples else None,
+        examples=_example_rows(model, cases, examples) if examples else None,
         fields=[_field(model, declared) for declared in model.used_inputs],
         no_form=no_form,
         style=template_source("report/page.css"),
@@ -53,20 +59,75 @@ def report(
     )
 
 
-def _script(model: RuleList) -> tuple[str, str | None]:
+def _script(model: DecisionList) -> tuple[str, str | None]:
     """Return the page's script, and the reason if JavaScript cannot run this list."""
     sorting = template_source("report/sorting.js")
     try:
-        return "\n".join([model.export("javascript"), template_source("report/form.js"), sorting]), None
+        return "\n".join([javascript.render(model), template_source("report/form.js"), sorting]), None
     except ExportError as error:
         return sorting, str(error)
 
 
-def _field(model: RuleList, declared: Input) -> tuple[Input, tuple[str, ...], str]:
-    choices = known_values(model, declared.name)
+def _field(model: DecisionList, declared: Input) -> tuple[Input, tuple[str, ...], str]:
+    choices = model.known_values[declared.name]
     return declared, choices, another_text(choices)
 
 
 def _largest_classes(evaluation: Evaluation) -> list[int]:
     by_size = sorted(range(len(evaluation.classes)), key=lambda position: -evaluation.classes[position].rows)
     return sorted(by_size[:MOST_CLASSES_SHOWN])
+
+
+class Curve(NamedTuple):
+    """Points and ticks are shares of the plot's width and height, from its lower left corner."""
+
+    points: list[tuple[float, float]]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+
+
+def _curves(steps: Sequence[Prefix]) -> dict[str, Curve]:
+    """The two get a plot each, since accuracy may move by a few points where coverage moves by tens."""
+    return {
+        "Accuracy": _curve([step.accuracy for step in steps]),
+        "Rows decided by a rule": _curve([step.coverage for step in steps]),
+    }
+
+
+def _curve(shares: Sequence[float]) -> Curve:
+    rules = max(len(shares) - 1, 1)
+    least, most = max(min(shares) - _MARGIN, 0) * 100, min(max(shares) + _MARGIN, 1) * 100
+    step = _round_step((most - least) / 4)
+    low, high = math.floor(least / step) * step, min(math.ceil(most / step) * step, 100)
+    return Curve(
+        [(number / rules, (100 * share - low) / (high - low)) for number, share in enumerate(shares)],
+        [(number / rules, str(number)) for number in range(0, len(shares), _round_step(rules / _MOST_TICKS))],
+        [((tick - low) / (high - low), f"{tick}%") for tick in range(low, high + 1, step)],
+    )
+
+
+def _round_step(least: float) -> int:
+    return next(step for power in count() for digit in (1, 2, 5, 10) if (step := digit * 10**power) >= least)
+
+
+class ExampleRow(NamedTuple):
+    number: int
+    values: Row
+    actual: Label
+
+
+def _example_rows(model: DecisionList, cases: Cases, most: int) -> list[list[ExampleRow]]:
+    """Return rows for each rule and the default: the first that it gets right and wrong, in turn."""
+    actual, deciders = cases.actual, cases.deciders(model)
+    shown = [[test.column for test in rule.conditions] for rule in model.rules]
+    shown.append([*cases.columns][:_COLUMNS_FOR_THE_DEFAULT])
+    predicted = actual.codes_of(model.labels)
+    rows = pd.DataFrame({"rule": deciders, "wrong": predicted[deciders] != actual.values})
+    rows = rows[~actual.missing()].groupby(["rule", "wrong"]).head(most)
+    rows = rows.assign(turn=rows.groupby(["rule", "wrong"]).cumcount()).sort_values(["turn", "wrong"])
+    examples: list[list[ExampleRow]] = [[] for _ in shown]
+    chosen = rows.groupby("rule").head(most).sort_index()
+    for position, rule in zip(chosen.index.tolist(), chosen["rule"].tolist(), strict=True):
+        values = {name: cases.columns[name].value_at(position) for name in shown[rule]}
+        examples[rule].append(ExampleRow(position + 1, values, actual.categories[actual.values[position]]))
+    return examples

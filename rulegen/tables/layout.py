@@ -3,21 +3,20 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.errors import TableError
+from rulegen.columns.names import Names
+from rulegen.columns.words import TEXT, quoted, spell
+from rulegen.errors import TableError, option
 from rulegen.tables.limits import check_width
-from rulegen.tables.names import Names
-from rulegen.tables.source import Batch
-from rulegen.tables.words import TEXT, clean_all, quoted, spell
+from rulegen.tables.source import Batch, Header
 
 # The header is looked for among this many rows.
 HEAD_ROWS = 100
 
-Row = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 
 _NUMERAL = re.compile(r"[-+(]?\W?\d[\d.,:/' \u00a0\u202f-]*(e[-+]?\d+)?\W{0,3}", re.IGNORECASE)
 _TOTAL = re.compile(
@@ -30,23 +29,11 @@ _FEWEST_SUMMED = 5
 _RIVAL_ROWS = 12
 
 
-@dataclass(frozen=True)
-class Header:
-    """`number` is the header's row, or 0 if there is none."""
-
-    number: int
-    headings: list[str]
-
-    @property
-    def names(self) -> list[str]:
-        return [name or f"column {position}" for position, name in enumerate(clean_all(self.headings), 1)]
-
-
 def is_unnamed(name: str) -> bool:
     return _UNNAMED.fullmatch(name) is not None
 
 
-def find_header(head: Sequence[Row], number: int | None) -> Header:
+def find_header(head: Sequence[NumberedRow], number: int | None) -> Header:
     """Return the header among the first rows, each of which comes with its number. `number` is the user's choice."""
     rows = [(at, cells) for at, cells in head if _filled(cells)]
     if not rows:
@@ -55,12 +42,12 @@ def find_header(head: Sequence[Row], number: int | None) -> Header:
     if number == 0:
         return Header(0, [f"column {position}" for position, _ in enumerate(rows[0][1], 1)])
     if number is not None and number not in dict(rows):
-        raise TableError(f"row {number} is empty, so it cannot be the --header-row.")
+        raise TableError(f"row {number} is empty, so it cannot be the {option.header_row}.")
     header = Header(*_likeliest(rows)) if number is None else Header(number, dict(rows)[number])
     try:
         Names(header.names).require_distinct()
     except TableError as error:
-        hint = "If the names are in another row, pass --header-row (0 for none)."
+        hint = f"If the names are in another row, pass {option.header_row} (0 for none)."
         raise TableError(f"row {header.number}: {error} {hint}") from None
     return header
 
@@ -72,7 +59,7 @@ def check_no_second_header(batch: Batch) -> None:
     if position >= 0 and [str(cells[position].as_py()).strip() for cells in batch.cells.columns] == names:
         raise TableError(
             f"{batch.place(position)} repeats the header. "
-            f"Delete it, or leave it out with --skip-row {batch.numbers[position]}."
+            f"Delete it, or leave it out with {option.skip_row(int(batch.numbers[position]))}."
         )
 
 
@@ -102,7 +89,7 @@ def _filled(cells: Sequence[str]) -> list[str]:
     return list(filter(None, map(str.strip, cells)))
 
 
-def _likeliest(rows: Sequence[Row]) -> Row:
+def _likeliest(rows: Sequence[NumberedRow]) -> NumberedRow:
     """Take the first row that fills most of the table's width, unless a row soon after it has a better claim."""
     # Where most cells are empty, only the row of names shows how wide the table is.
     wordy = [len(_filled(cells)) for _, cells in rows[:_RIVAL_ROWS] if _are_distinct_words(cells)]
@@ -154,5 +141,5 @@ def _ends_in_sum(values: pa.ChunkedArray) -> bool:
 def _totals(batch: Batch, evidence: str) -> TableError:
     return TableError(
         f"{batch.place(-1)} is a row of totals, not a case: {evidence}. "
-        f"Delete it, or leave it out with --skip-row {batch.numbers[-1]}."
+        f"Delete it, or leave it out with {option.skip_row(int(batch.numbers[-1]))}."
     )

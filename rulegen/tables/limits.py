@@ -3,7 +3,6 @@
 from rulegen.errors import TableError
 
 MAX_COLUMNS = 20_000
-MAX_CLASSES = 1_000
 MAX_CELL_LENGTH = 1_000_000
 MAX_LINE_LENGTH = 16_000_000
 
@@ -23,7 +22,3 @@ def check_unpacked(unpacked_bytes: int, packed_bytes: int) -> None:
             f"it unpacks to more than {UNPACKED_ALLOWANCE // 10**6} MB and to more than {MAX_UNPACKED_RATIO} times "
             "its own size, which is the limit. If it really is a table, save it as plain CSV."
         )
-
-
-def cell_too_long(place: str) -> TableError:
-    return TableError(f"{place}: a cell is longer than the limit of {MAX_CELL_LENGTH:,} characters.")

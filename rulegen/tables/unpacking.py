@@ -1,29 +1,33 @@
 """From a path, a pipe or an archive to a plain file on disk, which can be read as often as needed."""
 
 import bz2
+import codecs
 import gzip
 import lzma
+import os
+import re
 import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 
-from rulegen.errors import TableError
-from rulegen.files import PathLike
-from rulegen.tables.limits import check_unpacked
-from rulegen.tables.options import Reading
+from rulegen.columns.words import quoted
+from rulegen.errors import TableError, option
+from rulegen.files import PathLike, unicode_encoding
+from rulegen.options import Reading
+from rulegen.tables.limits import MAX_LINE_LENGTH, check_unpacked
 
 STDIN = "-"
 
 _BLOCK = 1 << 20
-_SAMPLE_BYTES = 200_000
 _DECOMPRESSORS: dict[bytes, Callable[[Path], AbstractContextManager[Any]]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ": lzma.open,
@@ -31,11 +35,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[Path], AbstractContextManager[Any]]] = {
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype", "content.xml"}
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_CODE_PAGES = (
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp874"),
-    *(f"cp{page}" for page in range(1250, 1258)),
-)
 
 
 @dataclass(frozen=True)
@@ -69,47 +68,42 @@ def unpacked(path: PathLike, scratch: Path) -> PlainFile:
     return file
 
 
-def as_utf8(file: PlainFile, reading: Reading) -> tuple[Path, list[str]]:
-    """Return a path to the file's text in UTF-8, and a note for the user if its encoding had to be guessed."""
-    found = reading.encoding or _detect(file.path, reading.expected)
-    is_certain = reading.encoding or found.startswith(("utf", "ascii"))
-    notes = [] if is_certain else [f"Read as {found}; --encoding overrules that."]
-    if found in ("ascii", "utf-8", "utf-8-sig"):
-        return file.path, notes
-    copy = file.scratch / f"utf-8-{file.path.name}"[:100]
-    with file.path.open(encoding=found, newline="") as text, copy.open("w", encoding="utf-8", newline="") as output:
-        shutil.copyfileobj(text, output, _BLOCK)
-    return copy, notes
+def as_utf8(file: PlainFile, reading: Reading) -> Path:
+    """Return a path to the file's text in UTF-8. No code page is guessed, since a wrong one changes letters unseen."""
+    encoding = codecs.lookup(reading.encoding or unicode_encoding(file.opening())).name
+    is_utf8 = encoding in ("utf-8", "utf-8-sig")
+    copy = Path(os.devnull) if is_utf8 else file.scratch / f"utf-8-{file.path.name}"[:100]
+    try:
+        with file.path.open(encoding=encoding, newline="") as text, copy.open("wb") as output:
+            if "\0" in text.readline(_BLOCK):
+                raise UnicodeError
+            text.seek(0)
+            while block := text.read(_BLOCK):
+                output.write(b"" if is_utf8 else block.encode())
+    except UnicodeError:
+        raise _not_text(file.path, encoding) from None
+    return file.path if is_utf8 else copy
 
 
-def _detect(path: Path, expected: Collection[str]) -> str:
-    """Only bytes beyond plain ASCII tell encodings apart, and the first of them may come late in a long file."""
-    sample = b""
-    with path.open("rb") as file:
-        if b"\0" in (opening := file.read(4096)):
-            sample = opening
-        else:
-            file.seek(0)
-            while len(sample) < _SAMPLE_BYTES and (block := file.read(_BLOCK) + file.readline(_BLOCK)):
-                if not block.isascii():
-                    sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
-    if not sample:
-        return "ascii"
-    import chardet
-
-    pages = _pages_showing([word for word in expected if not word.isascii()], sample[:_SAMPLE_BYTES])
-    found = chardet.detect(sample, include_encodings=[*_UNICODE, *pages], compat_names=False)["encoding"]
-    if found is None:
-        raise TableError("it is not text, a workbook or Parquet. If it is text, name its --encoding.")
-    return found
+def _not_text(path: Path, encoding: str) -> TableError:
+    number, line = 1, ""
+    with suppress(UnicodeError), path.open(encoding=encoding, errors="replace") as marked:
+        lines = enumerate(iter(partial(marked.readline, _BLOCK), ""), 1)
+        number, line = next((each for each in lines if re.search("[\0\ufffd]", each[1])), (1, ""))
+    shown = quoted(line[max(line.find("\ufffd") - 40, 0) :].rstrip())
+    return TableError(
+        f"line {number} is not text in {encoding.removesuffix('-sig').upper()}: {shown}. Save the file as UTF-8, "
+        f"or name its encoding, such as {option.encoding('cp1252')} for Windows in Western Europe and the Americas."
+    )
 
 
-def _pages_showing(words: list[str], sample: bytes) -> Collection[str]:
-    """A short batch has too little text to tell code pages apart, but the right one shows the rules' own words."""
-    if not words:
-        return _CODE_PAGES
-    shown = {page: sum(map(sample.decode(page, "replace").__contains__, words)) for page in _CODE_PAGES}
-    return [page for page, count in shown.items() if count == max(shown.values())]
+def lines_of(path: Path) -> Iterator[str]:
+    """Yield the lines of a UTF-8 file, each with whichever line end it has."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
+            if len(line) > MAX_LINE_LENGTH:
+                raise TableError(f"line {number} is longer than the limit of {MAX_LINE_LENGTH:,} characters.")
+            yield line
 
 
 def _spooled(path: PathLike, scratch: Path) -> Path:

@@ -1,22 +1,39 @@
 """Writing batches of rows as CSV, Parquet or xlsx, with every cell as it came."""
 
+import datetime
+import math
+import re
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulegen.columns.conversion import decoded, spelled
+from rulegen.columns.words import TEXT, spell, string_buffers
 from rulegen.errors import OutputError
 from rulegen.files import PathLike
-from rulegen.tables.conversion import decoded, spelled
-from rulegen.tables.words import TEXT, string_buffers
+
+# Excel's own limits.
+_MAX_ROWS = 1_048_576
+_MAX_COLUMNS = 16_384
+_MAX_CELL_LENGTH = 32_767
+_MAX_DIGITS = 15
+_FIRST_YEAR = 1901
+
+# A number that a spreadsheet shows just as it is written: no leading zeros, and no trailing ones after a point.
+_PLAIN_NUMBER = re.compile(rf"(?=.{{1,{_MAX_DIGITS}}}$)(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])")
+_DATE_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd hh:mm:ss", datetime.time: "hh:mm:ss"}
 
 
 @dataclass(frozen=True)
-class Rows:
+class Sheet:
     """A table to write, in at least one batch. Columns go by position, since headings may be blank.
 
     `mixed` holds the objects of columns that mix types. `untyped` columns are cells of a text file.
@@ -28,7 +45,7 @@ class Rows:
     untyped: frozenset[int] = frozenset()
 
 
-Writer = Callable[[Path, Rows], None]
+Writer = Callable[[Path, Sheet], None]
 
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".ndjson", ".arff", ".zip", ".xz", ".feather")
@@ -42,15 +59,13 @@ def writer_for(path: PathLike) -> Writer:
     if suffix in _NOT_WRITTEN or (compression and suffix in (".xlsx", ".parquet")):
         raise OutputError(f"{path}: cannot write this format. Use .csv, .csv.gz, .tsv, .parquet or .xlsx.")
     if suffix == ".xlsx":
-        from rulegen.tables.writing_xlsx import write_xlsx
-
-        return write_xlsx
+        return _write_xlsx
     if suffix in (".parquet", ".pq"):
         return _write_parquet
     return partial(_write_delimited, delimiter="\t" if suffix == ".tsv" else ",", compression=compression)
 
 
-def _write_parquet(path: Path, rows: Rows) -> None:
+def _write_parquet(path: Path, rows: Sheet) -> None:
     from pyarrow import parquet
 
     batches: Iterator[pa.Table] = iter(rows.batches)
@@ -60,7 +75,7 @@ def _write_parquet(path: Path, rows: Rows) -> None:
             writer.write_table(batch)
 
 
-def _write_delimited(path: Path, rows: Rows, delimiter: str, compression: str | None) -> None:
+def _write_delimited(path: Path, rows: Sheet, delimiter: str, compression: str | None) -> None:
     """Arrow's own writer puts every string in quotes, so lines are joined here, with quotes only where needed."""
     heading_row = [pa.chunked_array([[heading]], TEXT) for heading in rows.headings]
     with path.open("wb") as file, pa.output_stream(file, compression=compression) as output:
@@ -94,3 +109,81 @@ def _join(parts: Sequence[pa.ChunkedArray | pa.Scalar], separator: str) -> pa.Ch
 
 def _text(text: str) -> pa.Scalar:
     return pa.scalar(text, TEXT)
+
+
+def _write_xlsx(path: Path, rows: Sheet) -> None:
+    """Text is always written as text, so a cell that starts with = is no formula."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import XlsxFileError
+
+    if len(rows.headings) > _MAX_COLUMNS:
+        raise _too_large(f"{_MAX_COLUMNS:,} columns")
+    # The batches are gathered first, so that a table that is too long is refused before the slow part.
+    batches, row_count = [], 1
+    for batch in rows.batches:
+        batches.append(batch)
+        if (row_count := row_count + len(batch)) > _MAX_ROWS:
+            raise _too_large(f"{_MAX_ROWS:,} rows")
+    try:
+        with (
+            tempfile.TemporaryDirectory(prefix="rulegen-") as scratch,
+            Workbook(path, {"constant_memory": True, "tmpdir": scratch}) as workbook,
+        ):
+            sheet = workbook.add_worksheet()
+            sheet.freeze_panes(1, 0)
+            formats = {kind: workbook.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
+            for column, heading in enumerate(rows.headings):
+                sheet.set_column(column, column, min(max(len(heading) + 2, 18), 50))
+            for row, cells in enumerate(_cells(rows, batches)):
+                for column, cell in enumerate(cells):
+                    _write_cell(sheet, row, column, cell, formats)
+    except XlsxFileError as error:
+        raise OutputError(f"cannot write the workbook: {error}") from error
+
+
+def _cells(rows: Sheet, batches: Sequence[Any]) -> Iterator[Sequence[object]]:
+    yield rows.headings
+    for batch in batches:
+        columns = [rows.mixed.get(position) or values.to_pylist() for position, values in enumerate(batch.columns)]
+        for position in rows.untyped:
+            columns[position] = [_number_if_plain(cell) for cell in columns[position]]
+        yield from zip(*columns, strict=True)
+
+
+def _number_if_plain(cell: Any) -> object:
+    return float(cell) if cell and _PLAIN_NUMBER.fullmatch(cell) else cell
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[type, Any]) -> None:
+    if cell is None or cell != cell:
+        return
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell)
+    elif _is_sheet_number(cell):
+        sheet.write_number(row, column, float(cell))
+    elif _is_sheet_date(cell):
+        sheet.write_datetime(row, column, cell, formats.get(type(cell), formats[datetime.datetime]))
+    elif len(text := spell(cell)) > _MAX_CELL_LENGTH:
+        raise _too_large(f"{_MAX_CELL_LENGTH:,} characters in a cell, and row {row + 1} has more")
+    elif text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would copy this into the file as markup. Cut into runs, it is escaped like any other text.
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
+    else:
+        sheet.write_string(row, column, text)
+
+
+def _is_sheet_number(cell: object) -> bool:
+    if isinstance(cell, int | Decimal):
+        return len(Decimal(cell).as_tuple().digits) <= _MAX_DIGITS
+    return isinstance(cell, float) and math.isfinite(cell)
+
+
+def _is_sheet_date(cell: object) -> bool:
+    """A sheet has no time zones and no early dates; those go in as text."""
+    if not isinstance(cell, datetime.date | datetime.time):
+        return False
+    return getattr(cell, "tzinfo", None) is None and getattr(cell, "year", _FIRST_YEAR) >= _FIRST_YEAR
+
+
+def _too_large(limit: str) -> OutputError:
+    return OutputError(f"an Excel sheet holds at most {limit}. Write .csv or .parquet instead.")

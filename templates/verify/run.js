@@ -1,4 +1,4 @@
-// Runs rules0.mjs on rows0.txt, and so on. rulegen/engines/runtimes.py describes the files.
+// Runs rules0.mjs on rows0.txt, and so on. rulegen/verification/runtimes.py describes the files.
 import { existsSync, readFileSync } from "node:fs";
 
 const decoders = {

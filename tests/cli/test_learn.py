@@ -12,8 +12,7 @@ from support.made_up import loans, noisy
 
 import rulegen
 from rulegen.cli import main
-from rulegen.cli.commands import learn, sweep
-from rulegen.learning.options import Options
+from rulegen.options import Options
 
 LEARN = ("learn", "data.csv", "--target", "y")
 SWEEP = ("sweep", "data.csv", "--target", "y", "--cv", "2")
@@ -34,13 +33,17 @@ def run(*arguments, status=0, stdin=None):
     return result
 
 
+def as_flag(keyword):
+    return f"--{(keyword[1] or keyword[3]).replace('_', '-')} {keyword[2] or True}".removesuffix(" True")
+
+
 def figure(line, text):
     return re.search(rf"^{line} +([\d.]+%?)", text, re.MULTILINE)[1]
 
 
-@pytest.mark.parametrize("command", [learn.command, sweep.command])
-def test_every_keyword_is_an_option(command):
-    assert {field.name for field in fields(Options)} <= {parameter.name for parameter in command.params}
+@pytest.mark.parametrize("name", ["learn", "sweep"])
+def test_every_keyword_is_an_option(name):
+    assert {field.name for field in fields(Options)} <= {parameter.name for parameter in main.commands[name].params}
 
 
 @pytest.mark.parametrize(
@@ -61,7 +64,8 @@ def test_every_keyword_is_an_option(command):
 def test_the_command_gives_what_the_library_gives(arguments, keywords):
     result = run(*LEARN, *arguments.split())
     summary = rulegen.summary(rulegen.read_table("data.csv"), "y", **keywords)
-    assert (result.stdout, result.stderr) == (str(summary.model), f"{summary}\n")
+    assert result.stdout == str(summary.model)
+    assert result.stderr == re.sub(r"(\w+)='?(\w+)'?|`(\w+)`", as_flag, f"{summary}\n")
 
 
 def test_a_file_gets_what_standard_output_would():

@@ -12,7 +12,7 @@ from support.engines import servers
 from support.typed_rows import RULES, typed_loans
 
 import rulegen
-from rulegen.engines.stored import kind_of_sql_type, open_table
+from rulegen.backends.stored import kind_of_sql_type, open_table
 from rulegen.model import Kind
 
 LOANS = typed_loans(200)
@@ -72,7 +72,7 @@ def test_the_files_of_a_delta_table_are_not_taken_for_its_rows(refusal, store):
 def test_only_an_engine_samples(run, tmp_path):
     LOANS.to_pandas().to_csv(tmp_path / "loans.csv")
     assert "--sample is for rows that stay" in run("learn", "loans.csv", "--target", "outcome", "--sample", 50).stderr
-    with pytest.raises(rulegen.OptionError, match="--sample is for rows that stay"):
+    with pytest.raises(rulegen.OptionError, match="`sample` is for rows that stay"):
         rulegen.learn(LOANS, "outcome", sample=50)
 
 

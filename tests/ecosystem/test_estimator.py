@@ -18,7 +18,7 @@ from support.typed_rows import typed_loans
 
 import rulegen
 from rulegen import RuleClassifier
-from rulegen.learning.options import Options
+from rulegen.options import Options
 
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": "A weight makes a row matter more, but it stays one row."

@@ -7,7 +7,7 @@ import pytest
 from support.typed_rows import RULES, typed_loans
 
 import rulegen
-from rulegen.engines import patterns
+from rulegen.backends import patterns
 
 LOANS = typed_loans(600)
 
@@ -102,7 +102,7 @@ def test_tables_that_do_not_fit_the_list(store):
 def test_too_many_groups_are_refused_and_never_cut_short(store, monkeypatch):
     monkeypatch.setattr(patterns, "MOST_PATTERNS", 100)
     place = store("duckdb", LOANS)
-    with pytest.raises(rulegen.EngineError, match=r"more than 100 groups.*--by"):
+    with pytest.raises(rulegen.EngineError, match=r"more than 100 groups.*`by`"):
         rulegen.evaluate(rulegen.loads(RULES), place.table, **place.keywords, by="age")
 
 
@@ -123,3 +123,15 @@ def test_the_command(where, store, run, tmp_path):
     expected = rulegen.evaluate(rulegen.loads(RULES), LOANS, by="home")
     assert json.loads(result.stdout) == json.loads(json.dumps(expected.as_dict()))
     assert rulegen.load(rules).rules[0].statistics.rows == expected.rules[0].covered
+
+
+def test_weights_and_costs_are_those_of_the_same_rows_in_memory(engine, store):
+    place, model, goal = store(engine, LOANS), rulegen.loads(RULES), {"weight": "exposure", "cost": "bad:good=5"}
+    there, here = rulegen.evaluate(model, place.table, **place.keywords, **goal), rulegen.evaluate(model, LOANS, **goal)
+    assert there.weighted and there.accuracy != rulegen.evaluate(model, LOANS).accuracy
+
+    def figures(found):
+        by_rule = [(rule.decided, rule.hit_rate, rule.bound, rule.loss, *rule.interval) for rule in found.rules]
+        return [found.accuracy, found.cost, found.baseline_cost, *found.interval, *sum(by_rule, ())]
+
+    assert figures(there) == pytest.approx(figures(here))

@@ -9,9 +9,8 @@ from support.engines import servers
 from support.typed_rows import typed_loans
 
 import rulegen
-from rulegen.bounds import lower_bound
-from rulegen.engines import parquet_files
-from rulegen.engines.sampling import share_out
+from rulegen.columns.sampling import share_out
+from rulegen.model.bounds import lower_bound
 from rulegen.review.evaluate import recounted
 
 LOANS = typed_loans(3000)
@@ -143,14 +142,14 @@ def test_an_input_lists_the_values_that_the_sample_missed(store, extra, values):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"estimate": "validation"}, "raise --sample"),
-        ({"prune": "reduced-error", "validation": LOANS}, "give --validation a fraction"),
+        ({"estimate": "validation"}, "raise `sample`"),
+        ({"prune": "reduced-error", "validation": LOANS}, "give `validation` a fraction"),
         ({"weight": np.ones(3000)}, "weights as a column"),
         ({"weight": "age"}, "has none in 1"),
         ({"weight": "home"}, "stored as numbers"),
         ({"target": "id"}, "more than 1,000 different values"),
         ({"target": "outcom"}, 'Did you mean "outcome"'),
-        ({"target": None}, "--target"),
+        ({"target": None}, "`target`"),
         ({"min_support": 3000}, "more than the 2,8"),
         ({"sample": 0.5}, "whole number"),
         ({"ignore": "outcome"}, "both ignored and used"),
@@ -163,10 +162,10 @@ def test_refusals(loans, options, message):
 
 def test_a_big_parquet_file_is_sampled_by_default(run, tmp_path, monkeypatch):
     parquet.write_table(LOANS, tmp_path / "loans [1].parquet")
-    monkeypatch.setattr("rulegen.engines.learning.DEFAULT_SAMPLE", 500)
+    monkeypatch.setattr("rulegen.learning.stored.DEFAULT_SAMPLE", 500)
     arguments = ("learn", "loans [1].parquet", "--target", "outcome")
     assert run(*arguments).stdout == str(rulegen.learn(LOANS, "outcome"))
-    monkeypatch.setattr(parquet_files, "MOST_VALUES_IN_MEMORY", 10_000)
+    monkeypatch.setattr("rulegen.backends.parquet.MOST_VALUES_IN_MEMORY", 10_000)
     result = run(*arguments, "--trace")
     assert "a sample of 500 rows" in result.stderr and "path " in result.stderr
     assert result.stdout == str(rulegen.learn(tmp_path / "loans [1].parquet", "outcome"))
@@ -198,7 +197,7 @@ def test_kept_rules_read_a_boolean_as_their_own_words(store):
 
 
 def test_sqlite_columns_of_mixed_values_in_many_batches(store, monkeypatch):
-    monkeypatch.setattr("rulegen.engines.database._BATCH_ROWS", 7)
+    monkeypatch.setattr("rulegen.backends.database._BATCH_ROWS", 7)
     sizes = [None] * 10 + [*range(20)] + [at + 0.5 for at in range(20)] + [""] * 10
     rows = pd.DataFrame({"size": sizes, "y": [size not in (None, "") and size > 9 for size in sizes]})
     url = store("sqlite", LOANS[:1]).keywords["db"]

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from support.engines import decisions, servers, sql
 
 from rulegen.cli import main
-from rulegen.engines.runtimes import RUNTIMES
+from rulegen.verification.runtimes import RUNTIMES
 
 SQL_ENGINES = ["sqlite", "duckdb", "postgresql", "mysql", "spark", "clickhouse"]
 

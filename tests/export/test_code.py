@@ -12,7 +12,7 @@ from support.engines import lists, servers
 from support.engines.lists import parse
 
 from rulegen import EngineError, ExportError, OptionError
-from rulegen.engines.runtimes import RUNTIMES
+from rulegen.verification.runtimes import RUNTIMES
 
 MODEL = parse("""
     input x: number
@@ -125,7 +125,7 @@ def test_java_is_ascii_and_compiles_as_java_8_without_warnings(tmp_path):
 
 @pytest.mark.parametrize("name", ["churn-rules", "class", "a..B", "String", "Decision"])
 def test_java_refuses_a_bad_class_name(name):
-    with pytest.raises(OptionError, match="--class-name"):
+    with pytest.raises(OptionError, match="`class_name`"):
         MODEL.export("java", class_name=name)
 
 

@@ -9,36 +9,40 @@ from support.engines import lists
 from support.engines.lists import disagreements, parse, probed
 
 from rulegen import ExportError
+from rulegen.model import Condition, Input, Kind, Operand, Operator
 
-pytestmark = pytest.mark.filterwarnings("ignore::rulegen.export.ExportWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::rulegen.ExportWarning")
 
 # The only awkward names that an engine may refuse.
 REFUSED_NAMES = {"mysql": {"😀"}, "spark": {"${x}", "${env:HOME}", "\\${x}"}}
 # ClickHouse reads 256 KB of SQL, which the long list fills sooner than its 1,000th rule.
 LONGEST_LIST = {"clickhouse": 950}
 
-EVERY_OPERATOR = """
-    input case: number
-    input x: number
-    input c: text
-    input d: date
-    input b: boolean
-""" + "\n".join(
-    f'rule R{at}: if case = {at} and {test} then "yes"'
-    for at, test in enumerate(
-        [
-            *(f"x {operator} 2.5" for operator in ("=", "!=", "<", "<=", ">", ">=")),
-            *(f"d {operator} 2024-02-29" for operator in ("=", "!=", "<", "<=", ">", ">=")),
-            *(f"{column} is {negation} missing" for column in "xcdb" for negation in ("", "not")),
-            *(f"x {operator} (0, -1, 2.5)" for operator in ("in", "not in")),
-            *(f"d {operator} (1969-12-31, 2024-03-01)" for operator in ("in", "not in")),
-            *(f'c {operator} ("é", "ß", "😀")' for operator in ("in", "not in")),
-            *(f"b {test}" for test in ("= true", "= false", "!= true", "in (true, false)", "not in (false)")),
-            *('c = "a"', 'c != "a"', "1 < x <= 2", "1 <= x < 2", "x > 1 and x != 3 and x > 2", "x > 5 and x < 3"),
-            *("1950-01-01 < d <= 1969-12-31", "x is missing and x > 1", 'c != "a" and c != "b"'),
-        ]
-    )
+# Values for each input: the first alone where an operator takes one, and all where it takes a set.
+OPERANDS = {
+    Input("x", Kind.NUMBER): (2.5, 0, -1),
+    Input("c", Kind.TEXT): ("é", "ß", "😀"),
+    Input("d", Kind.DATE): (datetime.date(2024, 2, 29), datetime.date(1969, 12, 31)),
+    Input("b", Kind.BOOLEAN): (True, False),
+}
+COMBINATIONS = (
+    *("b = false", "b not in (false)", 'c = "a"', 'c != "a"', 'c != "a" and c != "b"', "1950-01-01 < d <= 1969-12-31"),
+    *("1 < x <= 2", "1 <= x < 2", "x > 1 and x != 3 and x > 2", "x > 5 and x < 3", "x is missing and x > 1"),
 )
+
+
+def every_operator():
+    """A rule for each operator of the model on each kind that it applies to, so that a new one is tried unasked."""
+    assert {declared.kind for declared in OPERANDS} == set(Kind)
+    tests = [
+        Condition(declared.name, operator, {Operand.VALUE: values[0], Operand.SET: values}.get(operator.operand))
+        for declared, values in OPERANDS.items()
+        for operator in Operator
+        if operator.applies_to(declared.kind)
+    ]
+    inputs = (f"input {declared.name}: {declared.kind}" for declared in (Input("case", Kind.NUMBER), *OPERANDS))
+    rules = (f'rule R{at}: if case = {at} and {test} then "yes"' for at, test in enumerate([*tests, *COMBINATIONS]))
+    return parse("\n".join([*inputs, *rules]))
 
 
 def accepts(engine, model):
@@ -61,7 +65,7 @@ def test_random_lists(engine):
 
 
 def test_every_operator_on_every_kind(engine):
-    assert_agrees(engine, [probed(parse(EVERY_OPERATOR))])
+    assert_agrees(engine, [probed(every_operator())])
 
 
 def test_missing_values_overlaps_and_the_default(engine):

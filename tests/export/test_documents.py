@@ -16,7 +16,8 @@ from support.engines.decisions import DMN
 from support.engines.lists import parse
 
 from rulegen import Condition, ExportError, Kind, Operator
-from rulegen.export import TARGETS, ExportWarning
+from rulegen.errors import ExportWarning
+from rulegen.export.targets import TARGETS
 
 MODEL = parse("""
     input tenure: number  # in months
@@ -52,7 +53,7 @@ def test_no_target_shows_stale_statistics(target):
     assert not any(number in text for number in ("812", "601", "72.9", "0.729"))
 
 
-@pytest.mark.filterwarnings("ignore::rulegen.export.ExportWarning")
+@pytest.mark.filterwarnings("ignore::rulegen.ExportWarning")
 def test_dmn_is_valid_against_its_schema():
     etree = pytest.importorskip("lxml.etree")
     schema = etree.XMLSchema(file=os.environ.get("DMN_SCHEMA") or pytest.skip("DMN_SCHEMA does not name DMN13.xsd"))
@@ -78,7 +79,7 @@ def test_xml_refuses_control_characters(target):
 
 
 def test_pmml_refuses_an_output_named_as_an_input():
-    with pytest.raises(ExportError, match="--rule-column"):
+    with pytest.raises(ExportError, match="`rule_column`"):
         lists.with_names(["rule_id"]).export("pmml")
     assert 'name="why"' in lists.with_names(["rule_id"]).export("pmml", rule_column="why")
 
@@ -88,8 +89,8 @@ def test_the_workbook_reads_as_a_decision_table():
         ("Rule", "tenure", "Contract", "signed_up", "outcome", "Bound", "Rows", "Correct", "Comments"),
         (
             "new",
-            "above 0 and at most 5",
-            "one of “Monthly”, “=1+1”",
+            "is above 0 and at most 5",
+            "is one of “Monthly”, “=1+1”",
             "any",
             "yes",
             0.729,
@@ -97,7 +98,7 @@ def test_the_workbook_reads_as_a_decision_table():
             601,
             "Agreed with finance.",
         ),
-        ("old", "is missing", "any", "before 2024-01-31", "=A1", None, None, None, None),
+        ("old", "is missing", "any", "is before 2024-01-31", "=A1", None, None, None, None),
         ("default", "any", "any", "any", "no", None, None, None, "Most stay."),
     ]
 

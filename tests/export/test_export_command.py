@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support.engines import lists
 
-from rulegen.export import TARGETS
+from rulegen.export.targets import TARGETS
 
 MODEL = lists.parse('input größe: number\nrule R1: if größe > 1 then "yes"')
 
@@ -60,7 +60,7 @@ def test_the_rule_file_is_never_overwritten(cli):
 def test_exporting_loads_no_heavy_library():
     script = f"""
 import sys, rulegen
-for target in {TARGETS}:
+for target in {list(TARGETS)}:
     rulegen.load("a.rules").export(target, dialect="sqlite" if target == "sql" else None)
 print(*{{"numba", "numpy", "pandas", "pyarrow", "sqlalchemy"}} & set(sys.modules))
 """

@@ -12,11 +12,11 @@ from support.engines import lists
 from support.engines.lists import parse
 
 from rulegen import Condition, ExportError, Input, Kind, Operator, OptionError, Rule, RuleList
-from rulegen.engines.database import connect
-from rulegen.engines.verify import load_rows
-from rulegen.export import ExportWarning
-from rulegen.export.dialects import DIALECTS
-from rulegen.export.sql_writer import SqlWriter, table_parts
+from rulegen.backends.database import connect
+from rulegen.errors import ExportWarning
+from rulegen.export.sql.dialects import DIALECTS
+from rulegen.export.sql.writer import SqlWriter, table_parts
+from rulegen.verification.verify import load_rows
 
 MODEL = parse('input x: number\nrule low: if x <= 5 then "yes" [rows 812, correct 601, bound 72.9%]')
 NOT_RUN = {"bigquery": "bigquery", "snowflake": "snowflake", "sqlserver": "tsql", "oracle": "oracle", "trino": "trino"}
@@ -78,17 +78,17 @@ def test_a_dbt_model_renders_to_the_select(table, relation):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "SQL needs --dialect"),
+        ({}, "SQL needs `dialect`"),
         ({"dialect": "postgres"}, 'Did you mean "postgresql"'),
-        ({"dialect": "sqlite", "view": "v"}, "--view needs --table"),
-        ({"dialect": "sqlite", "dbt": True}, "--dbt needs --table"),
+        ({"dialect": "sqlite", "view": "v"}, "`view` needs `table`"),
+        ({"dialect": "sqlite", "dbt": True}, "`dbt` needs `table`"),
         ({"dialect": "sqlite", "table": "t", "view": "v", "dbt": True}, "not both"),
         ({"dialect": "sqlite", "table": "a.b.c", "dbt": True}, "source.table"),
         ({"dialect": "sqlite", "table": "a..b"}, "not a table name"),
         ({"dialect": "sqlite", "table": "", "dbt": True}, "not a table name"),
-        ({"dialect": "sqlite", "rule_column": "why"}, "need --table"),
+        ({"dialect": "sqlite", "rule_column": "why"}, "needs `table`"),
         ({"dialect": "sqlite", "table": "t", "rule_column": "Prediction"}, "two different names"),
-        ({"dialect": "sqlite", "class_name": "A"}, "--class-name does not go with --to sql"),
+        ({"dialect": "sqlite", "class_name": "A"}, "`class_name` does not go with to='sql'"),
     ],
 )
 def test_contradictory_options(options, message):
@@ -110,7 +110,7 @@ def test_contradictory_options(options, message):
         ("duckdb", one_test("x", Operator.EQUAL, 2**53 + 1, Kind.NUMBER), "cannot hold 9007199254740993"),
         ("clickhouse", one_test("d", Operator.LESS, datetime.date(1899, 1, 1), Kind.DATE), "years 1900 to 2299"),
         ("duckdb", lists.with_names(["age", "Age"]), "cannot tell 'age' from 'Age'"),
-        ("clickhouse", lists.with_names(["Prediction"]), "--prediction-column"),
+        ("clickhouse", lists.with_names(["Prediction"]), "`prediction_column`"),
     ],
 )
 def test_what_a_dialect_cannot_express_is_refused(dialect, model, message):

@@ -59,7 +59,7 @@ def test_a_template_saved_on_windows(render):
         ("\n\n{{ rulez }}", r"mine\.j2:3: .*'rulez' is undefined"),
         ("{{ target | nope }}", "No filter named 'nope'"),
         ("{{ 1 / 0 }}", "division by zero"),
-        ("{{ target | sql }}", r"mine\.j2:1: SQL needs --dialect"),
+        ("{{ target | sql }}", r"mine\.j2:1: SQL needs `dialect`"),
         ("{{ rules[0].__class__.__mro__ }}", "unsafe"),
         ("{{ rules.clear() }}", "unsafe"),
         ("{{ rules[0].recorded }}", "no attribute 'recorded'"),

@@ -11,9 +11,9 @@ from support.engines.lists import parse
 
 import rulegen
 from rulegen import EngineError, RuleList
-from rulegen.engines.database import connect
-from rulegen.engines.probes import probes
-from rulegen.export.dialects import DIALECTS
+from rulegen.backends.database import connect
+from rulegen.export.sql.dialects import DIALECTS
+from rulegen.verification.probes import probes
 
 MODEL = parse("""
     input x: number
@@ -115,7 +115,7 @@ def test_a_table_that_already_has_a_prediction(scratch_database):
     scratch_database.run(*TABLE, "ALTER TABLE t ADD COLUMN prediction TEXT")
     result = rulegen.verify(MODEL, scratch_database.url, table="t")
     assert result.ok
-    assert "--prediction-column" in str(result)
+    assert "`prediction_column`" in str(result)
 
 
 def test_a_table_that_does_not_fit(scratch_database):

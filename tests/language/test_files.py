@@ -6,19 +6,11 @@ import pytest
 from hypothesis import given, settings
 from support.strategies import any_name, any_text, rule_lists
 
-from rulegen import RuleFileError, RuleList, load, loads
+from rulegen import RuleFileError, RuleList, load
 from rulegen.language.reader import MAX_MEGABYTES
 from rulegen.model import Comments
 
 FROZEN = Path(__file__).with_name("format-1.rules")
-CHINESE = """format 1
-target 是否去打球
-input 天气: text ("晴天", "阴天", "下雨")
-input 湿度: text ("很高", "正常")
-# 天气晴朗而且湿度很高的时候不去打球
-rule R1: if 天气 = "晴天" and 湿度 = "很高" then "不去"
-default "去"
-"""
 
 
 @pytest.fixture(scope="module")
@@ -36,22 +28,18 @@ def test_a_file_saved_by_the_first_release_still_opens_with_its_seals_intact():
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_windows_editors_change_nothing(path, encoding, line_end):
-    path.write_bytes(FROZEN.read_text(encoding="utf-8").rstrip().replace("\n", line_end).encode(encoding))
+    mark = "\ufeff" if encoding.endswith(("le", "be")) else ""
+    path.write_bytes((mark + FROZEN.read_text(encoding="utf-8").rstrip().replace("\n", line_end)).encode(encoding))
     assert load(path) == load(FROZEN)
-
-
-def test_a_code_page_that_can_be_told_is_read(path):
-    path.write_bytes(CHINESE.encode("gbk"))
-    assert load(path) == loads(CHINESE)
 
 
 @pytest.mark.parametrize(
     ("word", "encoding"), [("Łódź", "cp1250"), ("да", "cp1251"), ("北京", "gbk"), ("£5", "cp1252")]
 )
-def test_a_code_page_that_cannot_be_told_is_never_misread(path, word, encoding):
+def test_a_code_page_is_refused_at_its_line(path, word, encoding):
     text = f'format 1\ntarget decision\ninput city: text\nrule R1: if city = "{word}" then "refer"\ndefault "accept"\n'
     path.write_bytes(text.encode(encoding))
-    with pytest.raises(RuleFileError, match="save it as UTF-8"):
+    with pytest.raises(RuleFileError, match=r":4:21: .*save it as UTF-8"):
         load(path)
 
 

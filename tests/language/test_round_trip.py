@@ -5,8 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.strategies import any_name, any_number, any_text, rule_lists
 
-from rulegen.language import dumps, format_conditions, format_name, loads
-from rulegen.model import Comments, Condition, Operator, RuleList
+from rulegen.api.files import loads
+from rulegen.language.printer import dumps, format_conditions
+from rulegen.model import Comments, Condition, Operator, format_name
+from rulegen.rule_list import RuleList
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 

@@ -6,25 +6,24 @@ import numba
 import numpy as np
 import pytest
 
-from rulegen.bounds import lower_bound
-from rulegen.learning.options import Options
 from rulegen.learning.rules import extract
-from rulegen.learning.rules.evidence import UNIT, Rows, lay_out, meet_tests
+from rulegen.learning.rules.evidence import UNIT, lay_out, meet_tests
 from rulegen.learning.rules.order import order
 from rulegen.learning.rules.prune import prune_rules
-from rulegen.learning.selection.draft import Terms, context, new_draft, profit, remove, stakes_by_class
-from rulegen.learning.selection.offer import offer
-from rulegen.learning.selection.select import Selector
-from rulegen.learning.selection.tradeoff import Limits, Tradeoff
+from rulegen.learning.sample import Block
+from rulegen.learning.selection.draft import Terms, context, costs_by_class, new_draft, offer, profit, remove
+from rulegen.learning.selection.select import Limits, Selector, Tradeoff
+from rulegen.learning.trees.histogram import fill_histogram, new_histogram
 from rulegen.learning.trees.nodes import CASE
-from rulegen.learning.trees.tally import new_tally, tally
+from rulegen.model.bounds import lower_bound
+from rulegen.options import Options
 
 ESTIMATE = Options().rule_estimate
 SEEDS = range(12)
 COLUMNS, SIZE, CLASSES = 5, 70, 3
 
 # Only kernels can call a step, so these are compiled again with a way in from Python.
-call_tally, call_profit = numba.njit(tally.py_func), numba.njit(profit.py_func)
+call_tally, call_profit = numba.njit(fill_histogram.py_func), numba.njit(profit.py_func)
 
 
 class World:
@@ -35,10 +34,10 @@ class World:
         self.codes = random.integers(SIZE + 1, size=(COLUMNS, rows)).astype(np.uint16)
         signal = (self.codes[0] > 30).astype(int) + (self.codes[1] % 3 == 0)
         self.labels = np.where(random.random(rows) < 0.8, signal, random.integers(CLASSES, size=rows))
-        self.stakes = random.choice([0.5, 1.0, 4.0], rows)
+        self.costs = random.choice([0.5, 1.0, 4.0], rows)
         self.tests = random_tests(random)
         self.rules = random_rules(random, self.tests)
-        self.evidence, self.laid_out = lay_out([Rows(self.codes, self.labels, self.stakes, 1.0)], CLASSES)
+        self.evidence, self.laid_out = lay_out([Block(self.codes, self.labels, self.costs, 1.0)], CLASSES)
         self.meets = meet_tests(self.laid_out, self.tests, spare=200)
 
     def cover(self, listed, tests=None):
@@ -61,7 +60,7 @@ class World:
         predicted = np.full(len(self.labels), default)
         for cover, label in reversed(rules):
             predicted[cover] = label
-        return self.stakes[predicted == self.labels].sum()
+        return self.costs[predicted == self.labels].sum()
 
 
 def random_tests(random):
@@ -78,13 +77,15 @@ def random_rules(random, tests, count=150):
     listed = [
         [column + COLUMNS * random.integers(8) for column in random.permutation(COLUMNS)[:4]] for _ in range(count)
     ]
-    return extract.Rules(np.array(listed, np.int32), random.integers(1, 5, count), random.integers(CLASSES, size=count))
+    return extract.CodedRules(
+        np.array(listed, np.int32), random.integers(1, 5, count), random.integers(CLASSES, size=count)
+    )
 
 
 @pytest.mark.parametrize(("rows", "size"), [(500, 4), (30, 200), (300, 9000)])
 def test_tally_sums_by_code_and_class_in_order(rows, size):
     random = np.random.default_rng(rows)
-    codes, work = random.integers(size + 1, size=rows).astype(np.uint16), new_tally(rows, size)
+    codes, work = random.integers(size + 1, size=rows).astype(np.uint16), new_histogram(rows, size)
     for _ in range(2):  # The second round would see whatever the first left behind.
         cases = np.array([(row, random.integers(3), random.integers(1, 4)) for row in range(rows)], CASE)
         cells = work.cells[: call_tally(cases, codes, size, 3, work)]
@@ -98,13 +99,13 @@ def test_tally_sums_by_code_and_class_in_order(rows, size):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_bounds_and_stakes_are_those_of_the_rows(seed):
+def test_bounds_and_savings_are_those_of_the_rows(seed):
     world = World(seed)
     ranking = order(world.evidence, world.meets, world.rules, ESTIMATE)
-    for tests, size, label, bound, stakes in zip(*ranking.rules, ranking.bounds, ranking.stakes, strict=True):
+    for tests, size, label, bound, costs in zip(*ranking.rules, ranking.bounds, ranking.savings, strict=True):
         cover = world.cover(tests[:size])
         assert bound == pytest.approx(world.bound(cover, label))
-        assert stakes / UNIT == world.stakes[cover & (world.labels == label)].sum()
+        assert costs / UNIT == world.costs[cover & (world.labels == label)].sum()
     assert ranking.bounds.tolist() == sorted(ranking.bounds, reverse=True)
 
 
@@ -131,14 +132,16 @@ def test_profit_is_the_difference_that_a_rule_makes(seed):
     assert len(draft.listed) > 3
 
     def listed():
-        return [(world.cover(draft.tests[s, : draft.rules[s]["size"]]), draft.rules[s]["label"]) for s in draft.listed]
+        return [
+            (world.cover(draft.tests[s, : draft.rules[s]["length"]]), draft.rules[s]["label"]) for s in draft.listed
+        ]
 
     for place in np.random.default_rng(seed).integers(len(draft.listed) - np.arange(3)):
         before, slot = world.worth(listed(), 0), draft.listed[place]
         context(world.evidence, draft, 0)
-        assert stakes_by_class(world.evidence, draft.right[len(draft.listed)]).sum() / UNIT == before
+        assert costs_by_class(world.evidence, draft.right[len(draft.listed)]).sum() / UNIT == before
         remove(draft, place)
-        expected = before - world.worth(listed(), 0) - 0.25 * draft.rules[slot]["size"]
+        expected = before - world.worth(listed(), 0) - 0.25 * draft.rules[slot]["length"]
         assert call_profit(world.evidence, draft, slot, place, terms) / UNIT == expected
 
 
@@ -150,7 +153,7 @@ def selected_loss(world, edit):
     rules = [(world.cover(tests[:size], chosen.tests), label) for tests, size, label in zip(*chosen.rules, strict=True)]
     bounds = [world.bound(*rule) for rule in rules]
     assert bounds == sorted(bounds, reverse=True)
-    return tradeoff.loss(world.stakes.sum() - world.worth(rules, chosen.default), chosen.rules.sizes.sum())
+    return tradeoff.loss(world.costs.sum() - world.worth(rules, chosen.default), chosen.rules.sizes.sum())
 
 
 def test_tuning_beats_plain_selection_and_keeps_the_order():

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import rulegen
-from rulegen.bounds import lower_bound
 from rulegen.learning import compact
+from rulegen.model.bounds import lower_bound
 
 METHODS = ["compact", "classic"]
 

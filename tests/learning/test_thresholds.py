@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rulegen
-from rulegen.learning.thresholds import decimal_threshold, whole_threshold
+from rulegen.learning.decoding import decimal_threshold, whole_threshold
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import rulegen
-from rulegen.bounds import deviate, lower_bound
+from rulegen.model.bounds import deviate, lower_bound
 
 ENGLISH = ("play-tennis.csv", "play", "day", "outlook", "humidity", "wind")
 CHINESE = ("play-tennis-zh.csv", "是否去打球", "编号", "天气", "湿度", "风")

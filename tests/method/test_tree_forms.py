@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import rulegen
-from rulegen.language import format_name, format_value
+from rulegen.model import format_name, format_value
 
 AWKWARD = ['a"] x; y -> z [', "\\N \\l \\", "&lt;b&gt; & <b>", "{a|b}", "two\nlines", "`*x*` _y_ #35; %% $$x$$", "晴天"]
 ID3 = {"criterion": "gain", "prune": "none"}

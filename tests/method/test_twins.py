@@ -34,7 +34,7 @@ LISTS = [
 
 @pytest.fixture
 def both(random_rows, as_options):
-    """Yield, for each seed, the twin and the keywords that pose the same problem to rulegen."""
+    """Yield, for each seed, the twin and the keywords that make_problem the same problem to rulegen."""
 
     def pairs(options):
         for seed in SEEDS:

@@ -14,7 +14,7 @@ from support.brute_force import all_rows, decide, meets, small_lists
 from support.strategies import any_number, rule_lists
 
 from rulegen import check, learn, loads, read_table
-from rulegen.review.lints import NEVER_FIRES
+from rulegen.review.check import NEVER_FIRES
 
 HEAD = 'format 1 target y input x: number input d: date input b: boolean input c: text ("red", "green")\n'
 

@@ -6,13 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.brute_force import all_rows, as_table, decide, meets, small_lists
+from support.made_up import noisy
 from support.strategies import rule_lists
 
-from rulegen import OptionError, Statistics, evaluate, load, read_table
+from rulegen import OptionError, Statistics, evaluate, learn, load, read_table
 from rulegen.language.editing import with_order, with_statistics
 from rulegen.language.reader import as_document, parse_document
 from rulegen.language.source import Source
-from rulegen.review.measures import wilson_interval
+from rulegen.review.evaluate import recounted
+from rulegen.scoring.metrics import wilson_interval
 
 
 def assert_matches_counting_by_hand(evaluation, model, rows):
@@ -35,8 +37,8 @@ def assert_matches_counting_by_hand(evaluation, model, rows):
 
 @pytest.mark.parametrize("chunk_rows", [64, 100, 1000])
 def test_every_count_matches_counting_by_hand(monkeypatch, chunk_rows):
-    monkeypatch.setattr("rulegen.review.counting._CHUNK_BITS", 0)
-    monkeypatch.setattr("rulegen.review.counting._FEWEST_CHUNK_ROWS", chunk_rows)
+    monkeypatch.setattr("rulegen.scoring.counting._CHUNK_BITS", 0)
+    monkeypatch.setattr("rulegen.scoring.counting._FEWEST_CHUNK_ROWS", chunk_rows)
     for chance, model in small_lists(12):
         rows = chance.choices(all_rows(model), k=192)
         rows = [row | {"y": chance.choice([*"pqs", None]), "g": chance.choice("AB")} for row in rows]
@@ -147,3 +149,53 @@ def test_unusable_input_leaves_the_file_alone(run, folder, table, options, messa
 def test_a_list_in_memory_has_no_file_to_update(folder):
     with pytest.raises(OptionError, match="pass its path"):
         evaluate(load("loans.rules"), read_table("loans.csv"), update=True)
+
+
+def test_weights_and_costs_match_counting_by_hand():
+    for chance, model in small_lists(8):
+        rows = [
+            row | {"y": chance.choice("pqr"), "w": chance.choice([0, 0.5, 4])}
+            for row in chance.choices(all_rows(model), k=90)
+        ]
+        evaluation = evaluate(model, as_table(rows), weight="w", cost={("p", "q"): 7})
+        total = sum(row["w"] for row in rows)
+        answers = [decide(model, row) for row in rows]
+        prices = [
+            7 if (row["y"], label) == ("p", "q") else row["y"] != label
+            for row, (label, _) in zip(rows, answers, strict=True)
+        ]
+        assert evaluation.cost == pytest.approx(
+            sum(row["w"] * price for row, price in zip(rows, prices, strict=True)) / total
+        )
+        assert evaluation.accuracy == pytest.approx(
+            sum(row["w"] * (not price) for row, price in zip(rows, prices, strict=True)) / total
+        )
+        assert evaluation.rows == 90 and evaluation.weighted
+        for found in evaluation.rules:
+            decided = [row for row, (_, rule_id) in zip(rows, answers, strict=True) if rule_id == found.id]
+            weight, right = (
+                sum(row["w"] for row in decided if wanted in (None, row["y"])) for wanted in (None, found.label)
+            )
+            assert (found.decided, found.hit_rate) == (len(decided), pytest.approx(weight / total))
+            assert found.precision == (pytest.approx(right / weight) if weight else None)
+
+
+def test_one_heavy_row_widens_the_interval(folder):
+    table = read_table("loans.csv").dropna(subset="outcome")
+    plain, even, uneven = (evaluate("loans.rules", table, weight=w) for w in (None, [5] * 9, [100] + [1] * 8))
+    assert even.interval == pytest.approx(plain.interval) and not even.has_weighted_bounds
+    assert uneven.interval[1] - uneven.interval[0] > 0.7 > plain.interval[1] - plain.interval[0]
+
+
+@pytest.mark.parametrize("goal", [{"weight": "b"}, {"cost": "k:l=4"}, {"balance": True, "weight": "b"}])
+def test_counting_again_by_the_same_goal_gives_the_learned_statistics(goal):
+    table = noisy(rows=600)
+    model = learn(table, "y", **goal)
+    assert model.rules[0].statistics.weighted and recounted(model, evaluate(model, table, **goal)) == model
+
+
+def test_the_command_prints_the_cost(run):
+    assert (
+        "Cost a row 0.778, against 0.444 for the baseline"
+        in run("evaluate", "loans.rules", "loans.csv", "--cost", "bad:good=5").stdout
+    )

@@ -13,7 +13,9 @@ from support import reference
 from support.strategies import rule_lists
 
 import rulegen
-from rulegen import Kind, TableError, scoring
+from rulegen import Kind, TableError
+from rulegen.columns.required import actual_labels, input_columns
+from rulegen.scoring.matching import covers, pack
 
 DAY = datetime.timedelta(days=1)
 
@@ -58,14 +60,14 @@ def test_scoring_agrees_with_the_reference(case):
 
 
 def test_many_rules_and_chunks_agree_with_the_reference(monkeypatch):
-    monkeypatch.setattr(scoring, "_CHUNK_ROWS", 128)
+    monkeypatch.setattr("rulegen.scoring.matching._CHUNK_ROWS", 128)
     model = rules("number", *(f"{low} <= x < {low + 3}" for low in range(300, 0, -1)))
     frame = pd.DataFrame({"x": np.random.default_rng(0).integers(-5, 310, 333)})
     assert model.explain(frame)["rule_id"].tolist() == [rule_id for _, rule_id in reference.explain_all(model, frame)]
-    covers = scoring.covers(model.rules, scoring.input_columns(model, frame), len(frame))
+    found = covers(model.rules, input_columns(model, frame), len(frame))
     expected = [[reference.meets(rule, {"x": x}) for x in frame["x"]] for rule in model.rules]
-    assert np.array_equal(covers, [scoring.pack(np.array(mask)) for mask in expected])
-    assert np.bitwise_count(covers).sum() == np.sum(expected)
+    assert np.array_equal(found, [pack(np.array(mask)) for mask in expected])
+    assert np.bitwise_count(found).sum() == np.sum(expected)
 
 
 def test_a_large_value_set():
@@ -169,11 +171,11 @@ def test_polars_and_arrow_tables(table):
 
 
 def test_what_is_no_table_is_refused():
-    with pytest.raises(TableError, match="read_table"):
-        rules("text", 'x = "a"').predict("table.csv")
+    with pytest.raises(TableError, match="or the path of a file"):
+        rules("text", 'x = "a"').predict([["a"]])
 
 
 def test_actual_labels_take_the_type_of_the_model():
     model = rulegen.loads("format 1\ntarget y\ndefault 1\n")
-    labels = scoring.actual_labels(model, pd.DataFrame({"Y": ["1", "0", None, "1.0"]}))
+    labels = actual_labels(model, pd.DataFrame({"Y": ["1", "0", None, "1.0"]}))
     assert (labels.categories, labels.values.tolist()) == ((0, 1), [1, 0, -1, 1])

@@ -7,13 +7,13 @@ from sklearn import metrics
 from support.made_up import grades, loans, noisy
 
 import rulegen
-from rulegen.learning.assessment.cross_validation import assign_folds
-from rulegen.learning.options import Options
-from rulegen.learning.problem import pose
+from rulegen.assessment.cross_validation import assign_folds
+from rulegen.learning.problem import make_problem
+from rulegen.options import Options
 
 
 def folds_of(table, count):
-    return assign_folds(pose(table, table.columns[-1], Options()), count)
+    return assign_folds(make_problem(table, table.columns[-1], Options()), count)
 
 
 def out_of_fold(table, result):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support.made_up import noisy
 
 import rulegen
-from rulegen.bounds import lower_bound
+from rulegen.model.bounds import lower_bound
 
 POLICY = rulegen.loads("""\
 # Agreed with the auditors.

@@ -20,18 +20,18 @@ def test_learn_itself_is_silent(capsys):
 def test_the_options_named_for_a_missed_class_find_it(method):
     text = notes(grades(), method=method)
     assert 'No rule gives "high" or "low" (14.0% of the rows): another class is likelier' in text
-    assert "--balance" in text
+    assert "balance=True" in text
     assert notes(grades(), method=method, balance=True) == ""
 
 
 @pytest.mark.parametrize(
     ("table", "options", "reason"),
     [
-        (loans(), {}, "pass --balance, or --focus bad."),
-        (grades(), {"balance": True, "max_rules": 1}, "--max-rules 1 leaves no room"),
+        (loans(), {}, "pass balance=True, or focus='bad'."),
+        (grades(), {"balance": True, "max_rules": 1}, "max_rules=1 leaves no room"),
         (grades(), {"cost": "low:usual=1.5"}, "another answer is cheaper"),
-        (grades(), {"focus": "low", "min_precision": 0.9}, "Lower --min-precision."),
-        (grades(), {"balance": True, "min_support": 900}, "--min-support"),
+        (grades(), {"focus": "low", "min_precision": 0.9}, "Lower `min_precision`."),
+        (grades(), {"balance": True, "min_support": 900}, "`min_support`"),
         (grades().assign(region="one"), {}, "no input column tells one row from another"),
         (grades().assign(region=np.nan), {"use": "region"}, "no input column tells one row from another"),
         (pd.DataFrame({"x": [1, 2] * 20, "y": ["a"] * 39 + ["b"]}), {}, "1 row of a class is too few"),
@@ -54,8 +54,8 @@ def test_columns_set_aside_and_give_aways():
     table.loc[:2, "y"] = None
     result = rulegen.summary(table, "y")
     assert (result.set_aside, result.giveaways) == ({"order no": "an identifier"}, ["outcome"])
-    assert "--use 'order no'" in str(result)
-    assert "--ignore outcome" in str(result)
+    assert "use='order no'" in str(result)
+    assert "ignore='outcome'" in str(result)
     assert "Left out 3 rows without a target." in str(result)
 
 

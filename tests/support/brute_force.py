@@ -7,7 +7,8 @@ import random
 
 import pandas as pd
 
-from rulegen.model import Condition, Input, Kind, Operator, Rule, RuleList
+from rulegen.model import Condition, Input, Kind, Operator, Rule
+from rulegen.rule_list import RuleList
 
 _DAYS = [datetime.date(2024, 2, 27) + datetime.timedelta(days) for days in range(6)]
 # For each kind: the values that rules name, and others between and beyond them.

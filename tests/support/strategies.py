@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
-from rulegen.model import Comments, Condition, Input, Kind, Operator, Rule, RuleList, Statistics
+from rulegen.model import LIMITS, Comments, Condition, Input, Kind, Operand, Operator, Rule, Statistics
+from rulegen.rule_list import RuleList
 
 AWKWARD_TEXTS = (
     *("a", "A", "b", "a ", " a", "", "a,a", "O'Neil", 'say "hi"', "C:\\users", "back\\", "< 0 DM", "50%", "${x}"),
@@ -20,8 +21,6 @@ AWKWARD_NAMES = (
 )
 EDGE_NUMBERS = (0, 1, -1, 5, 100, 0.1, 0.5, 53.85, -2.5, 5.0, 1e-7, 1e15, 123456789)
 
-_ORDER = (Operator.LESS, Operator.AT_MOST, Operator.GREATER, Operator.AT_LEAST)
-_ANY_KIND = (Operator.EQUAL, Operator.NOT_EQUAL, Operator.IN, Operator.NOT_IN, Operator.MISSING, Operator.NOT_MISSING)
 
 any_text = st.sampled_from(AWKWARD_TEXTS) | st.text(max_size=6)
 any_name = st.sampled_from(AWKWARD_NAMES) | st.text(min_size=1, max_size=6)
@@ -64,12 +63,12 @@ def rule_lists(
 def conditions(draw, inputs, values):
     """A condition on one of `inputs`; `values` maps each kind to a strategy."""
     declared = draw(st.sampled_from(inputs))
-    ordered = declared.kind in (Kind.NUMBER, Kind.DATE)
-    operator = draw(st.sampled_from(_ORDER * 2 + _ANY_KIND if ordered else _ANY_KIND))
+    fitting = [operator for operator in Operator if operator.applies_to(declared.kind)]
+    operator = draw(st.sampled_from([*(operator for operator in fitting if operator in LIMITS), *fitting]))
     value = st.sampled_from(declared.values) | values[Kind.TEXT] if declared.values else values[declared.kind]
-    if operator in (Operator.MISSING, Operator.NOT_MISSING):
+    if operator.operand is Operand.NOTHING:
         return Condition(declared.name, operator)
-    if operator in (Operator.IN, Operator.NOT_IN):
+    if operator.operand is Operand.SET:
         value = st.lists(value, min_size=1, max_size=3, unique=True).map(tuple)
     return Condition(declared.name, operator, draw(value))
 

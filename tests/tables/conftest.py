@@ -29,6 +29,6 @@ def read(saved):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make a file of a few dozen rows span many batches."""
-    monkeypatch.setattr("rulegen.tables.formats.blocks._BLOCK_BYTES", 64)
-    monkeypatch.setattr("rulegen.tables.formats.blocks._BLOCK_BYTES_A_COLUMN", 1)
-    monkeypatch.setattr("rulegen.tables.formats.delimited._CELLS_A_BATCH", 20)
+    monkeypatch.setattr("rulegen.tables.formats.delimited._BLOCK_BYTES", 64)
+    monkeypatch.setattr("rulegen.tables.formats.delimited._BLOCK_BYTES_A_COLUMN", 1)
+    monkeypatch.setattr("rulegen.tables.formats.delimited._HEAD_BYTES", 16)

@@ -79,21 +79,21 @@ def test_date_spellings(column, spelling):
 @pytest.mark.parametrize(
     ("cells", "message", "option", "values"),
     [
-        (["7", "1,234"], 'row 3, column "x": "1,234" is ambiguous.* --decimal point', {"decimal": "point"}, [7, 1234]),
-        (["1,234"], "--decimal comma for 1.234", {"decimal": "comma"}, [1.234]),
+        (["7", "1,234"], 'row 3, column "x": "1,234" is ambiguous.* decimal=.point', {"decimal": "point"}, [7, 1234]),
+        (["1,234"], "decimal='comma' for 1.234", {"decimal": "comma"}, [1.234]),
         (
             ["01/02/2024"],
-            "day first or month first.* --date-order",
+            "day first or month first.* date_order=",
             {"date_order": "mdy"},
             [pd.Timestamp("2024-01-02")],
         ),
         (
             ["1", "2", "lots"],
-            'row 4, column "x": "lots" is not a number.* --missing',
+            'row 4, column "x": "lots" is not a number.* missing=.lots',
             {"missing": ["lots"]},
             [1, 2, None],
         ),
-        (["1", "2", "lots"], '--type "x=text"', {"types": {"x": "text"}}, ["1", "2", "lots"]),
+        (["1", "2", "lots"], "types={'x': 'text'}", {"types": {"x": "text"}}, ["1", "2", "lots"]),
         (["1", "2", "0x1F"], "not a number", {"ignore": ["X"]}, ["1", "2", "0x1F"]),
     ],
 )
@@ -124,7 +124,7 @@ def test_a_misfit_never_turns_a_column_into_text(column, cells, message):
 
 
 def test_three_decimals_are_ambiguous_between_semicolons(column):
-    with pytest.raises(TableError, match="--decimal"):
+    with pytest.raises(TableError, match="decimal="):
         column(["1.234"], ";")
 
 

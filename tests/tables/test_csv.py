@@ -43,8 +43,6 @@ SAME_AS_CLEAN = {
     "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
     "no last line end": CLEAN.rstrip(),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "UTF-16 without a mark": CLEAN.encode("utf-16-le"),
-    "Windows-1252": CLEAN.encode("cp1252"),
     "title": "Sales, by city\n\n" + CLEAN,
     "padded title": "Sales,,\n,,\n" + CLEAN,
     "title of two lines": '"Sales\nby city",,\n' + CLEAN,
@@ -85,23 +83,21 @@ def test_same_result_as_the_clean_file(read, form):
         ("cp932", ["天気", "晴れ", "くもり", "あめ"]),
         ("cp1251", ["погода", "солнечно", "дождь", "облачно"]),
         ("cp1250", ["miasto", "Łódź", "Gdańsk", "Białystok"]),
+        ("utf-16-le", ["town", "Zürich"]),
         ("cp1252", ["currency", "£ sterling", "€ euro", "dollar"]),
     ],
 )
-def test_code_pages_are_detected_and_noted(saved, encoding, words):
-    frame = rulegen.read_table(saved(lines(*(f"{word},n" for word in words)).encode(encoding)))
+def test_no_encoding_is_guessed(saved, encoding, words):
+    path = saved(lines(*(f"{word},n" for word in words)).encode(encoding))
+    with pytest.raises(TableError, match=r"line [12] is not text in UTF-8: .*encoding="):
+        rulegen.read_table(path)
+    frame = rulegen.read_table(path, encoding=encoding)
     assert [frame.columns[0], *frame.iloc[:, 0]] == words
-    assert "--encoding" in frame.attrs["notes"][0]
 
 
-def test_an_accent_late_in_a_long_file(read):
-    assert read(("a,b\n" + "plain,1\n" * 200_000 + "Zürich,2\n").encode("cp1252"))["a"][-1] == "Zürich"
-
-
-def test_encoding_overrules_detection(read):
-    assert read(CLEAN.encode("cp850"), encoding="cp850") == COLUMNS
-    with pytest.raises(TableError, match="--encoding"):
-        read(CLEAN.encode("cp1252"), encoding="utf-8")
+def test_one_stray_byte_late_in_a_long_file_is_shown_with_its_line(read):
+    with pytest.raises(TableError, match='line 200002 is not text in UTF-8: "Z\ufffdrich,2"'):
+        read(("a,b\n" + "Málaga,1\n" * 200_000).encode() + "Zürich,2\n".encode("cp1252"))
 
 
 @pytest.mark.parametrize(
@@ -132,10 +128,10 @@ def test_layouts(read, content, columns):
     [
         (lines(HEADER, ROWS[0], "Bern,3", *ROWS[1:]), "row 3 is ragged: it has 2 cells", {"skip_row": [3]}),
         (lines(HEADER, "Bern,3,5,no", *ROWS), "row 2 is ragged: it has 4 cells", {"skip_row": [2]}),
-        (lines(HEADER, ",EUR,", *ROWS), 'row 2, column "price".* units .* --skip-row 2', {"skip_row": [2]}),
-        (lines(HEADER, *ROWS, "Total,1320.25,"), "row 5 is a row of totals.* --skip-row 5", {"skip_row": [5]}),
-        (lines(HEADER, ROWS[0], HEADER, *ROWS[1:]), "row 3.* header.* --skip-row 3", {"skip_row": [3]}),
-        ("deal,deal,deal\n" + CLEAN, 'row 1: the column name "deal" is repeated.* --header-row', {"header_row": 2}),
+        (lines(HEADER, ",EUR,", *ROWS), 'row 2, column "price".* units .* skip_row=2', {"skip_row": [2]}),
+        (lines(HEADER, *ROWS, "Total,1320.25,"), "row 5 is a row of totals.* skip_row=5", {"skip_row": [5]}),
+        (lines(HEADER, ROWS[0], HEADER, *ROWS[1:]), "row 3.* header.* skip_row=3", {"skip_row": [3]}),
+        ("deal,deal,deal\n" + CLEAN, 'row 1: the column name "deal" is repeated.* `header_row`', {"header_row": 2}),
     ],
 )
 def test_a_message_names_the_place_and_the_option_that_settles_it(read, content, message, remedy):
@@ -188,13 +184,13 @@ def test_a_missing_file_gets_the_nearest_name(saved, tmp_path):
     saved(CLEAN, "sales.csv")
     with pytest.raises(TableError, match=r'no such file\. Did you mean "sales\.csv"'):
         rulegen.read_table(tmp_path / "sale.csv")
-    with pytest.raises(TableError, match="cannot read it"):
+    with pytest.raises(TableError, match="is a folder"):
         rulegen.read_table(tmp_path)
 
 
 @pytest.mark.parametrize("option", [{"encoding": "klingon"}, {"delimiter": ";;"}, {"format": "doc"}, {"decimal": "x"}])
 def test_a_bad_option_is_named(read, option):
-    with pytest.raises(OptionError, match=f"--{next(iter(option))}"):
+    with pytest.raises(OptionError, match=next(iter(option))):
         read(CLEAN, **option)
 
 

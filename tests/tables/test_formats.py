@@ -11,7 +11,7 @@ from pyarrow import parquet
 
 import rulegen
 from rulegen import TableError
-from rulegen.tables.training import prepare
+from rulegen.learning.training import prepare
 
 DAY = datetime.date(2024, 1, 31)
 TABLE = [["zip", "price", "since", "paid"], ["01234", 1.234, DAY, True], [" 90210", 7, "1 Feb 2024", False]]
@@ -199,6 +199,6 @@ def test_c50_names_its_target_among_the_attributes(saved):
 
 def test_a_names_file_in_prose_points_to_csv(read, saved):
     saved("About these flowers\nThey were measured twice\n", "t.names")
-    with pytest.raises(TableError, match="--format csv --header-row 0"):
+    with pytest.raises(TableError, match="format='csv', header_row=0"):
         read("1,a\n", "t.data")
     assert read("1,a\n", "t.data", format="csv", header_row=0) == {"column 1": [1], "column 2": ["a"]}

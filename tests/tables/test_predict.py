@@ -12,7 +12,8 @@ from pyarrow import parquet
 
 import rulegen
 from rulegen.cli import main
-from rulegen.tables import read_for
+from rulegen.options import Reading
+from rulegen.tables.reading import frame_for
 
 RULES = """format 1
 target y
@@ -98,12 +99,6 @@ def test_refusals(predict, tmp_path):
         assert message in result.stderr
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("男", "gbk"), ("£", "cp1252"), ("東京", "cp932"), ("é", "utf-8")])
-def test_the_rules_own_words_tell_the_code_page_of_a_short_batch(saved, word, encoding):
-    model = rulegen.loads(f'format 1\ntarget y\ninput x: text\nrule R: if x = "{word}" then 1\ndefault 0')
-    assert read_for(model, saved(f"x,n\n{word},1\n".encode(encoding)))["x"].tolist() == [word]
-
-
 def test_standard_input(predict):
     assert rule_ids(predict(None, stdin=gzip.compress(f"{HEADER}2000,x,\n".encode("utf-16")))) == ["big"]
 
@@ -182,10 +177,10 @@ def test_what_a_sheet_cannot_hold_is_refused(predict, tmp_path):
 def test_read_for_goes_by_the_rule_file(saved):
     model = rulegen.loads(RULES)
     path = saved("Amount,zip,since,other,y\n007,90210,,1, near\n8,5,,many,old\n")
-    frame = read_for(model, path, with_target=True)
+    frame = frame_for(path, Reading(), model, with_target=True)
     assert frame.drop(columns="since").iloc[0].tolist() == [7, "90210", "1", "near"]
     with pytest.raises(rulegen.TableError, match='no column "y"'):
-        read_for(model, saved(HEADER + "1,2,\n"), with_target=True)
+        frame_for(saved(HEADER + "1,2,\n"), Reading(), model, with_target=True)
 
 
 def test_read_table_can_go_by_rules_for_the_columns_that_they_test(saved):

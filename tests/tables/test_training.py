@@ -8,8 +8,8 @@ import pytest
 
 import rulegen
 from rulegen import Kind, OptionError, TableError
-from rulegen.tables.giveaways import giveaways
-from rulegen.tables.training import prepare
+from rulegen.assessment.advice import find_leaks
+from rulegen.learning.training import prepare
 
 ROWS = 200
 
@@ -137,7 +137,7 @@ def test_unusable_tables(frame, target, message):
 
 
 def test_contradictory_options():
-    with pytest.raises(OptionError, match="--target"):
+    with pytest.raises(OptionError, match="`target`"):
         prepare(table(), None)
     with pytest.raises(OptionError, match="both"):
         prepare(table(), "y", ignore=["y"])
@@ -191,5 +191,5 @@ def test_giveaways():
     frame["closed"] = frame["noise"].where(is_a)
     frame["hint"] = is_a ^ (random().random(ROWS) < 0.1)
     frame["id"] = [f"C{n}" for n in range(ROWS)]
-    assert giveaways(prepare(frame, "y", use=["id"])) == ["status", "refund", "closed"]
-    assert giveaways(prepare(frame[is_a], "y")) == []
+    assert find_leaks(prepare(frame, "y", use=["id"])) == ["status", "refund", "closed"]
+    assert find_leaks(prepare(frame[is_a], "y")) == []

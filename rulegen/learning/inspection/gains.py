@@ -6,18 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.language import format_name, format_value
-from rulegen.learning.encode import Encoded
-from rulegen.learning.found import Decoder
+from rulegen.learning.decoding import Decoder
 from rulegen.learning.kernels import kernel, random_state
-from rulegen.learning.problem import Problem, pose
+from rulegen.learning.problem import Problem
 from rulegen.learning.rules.extract import NO_SET, TEST, UPPER, Tests
-from rulegen.learning.sample import Sample, draw_sample
-from rulegen.learning.trees.build import SPLITTING_OPTIONS, growth_for, options_among
+from rulegen.learning.sample import Encoded, Sample, draw_sample
+from rulegen.learning.trees.build import growth_for
 from rulegen.learning.trees.entropy import TIE
 from rulegen.learning.trees.nodes import CASE, RANGES, SUBSET
 from rulegen.learning.trees.split import NO_COLUMN, NO_TEST, Growth, Search, choose_column, new_search
-from rulegen.model import Value
+from rulegen.model import Value, format_name, format_value
 from rulegen.wording import counted, listed, table
 
 CHOSEN = "chosen"
@@ -47,14 +45,17 @@ class ColumnGain:
 
     @property
     def gain_ratio(self) -> float:
+        """The gain for each bit of split information."""
         return self.gain / self.split_info if self.split_info else 0.0
 
     @property
     def net_gain(self) -> float:
+        """The gain less the penalty for the choice that the test had."""
         return self.gain - self.penalty
 
     @property
     def net_ratio(self) -> float:
+        """The net gain for each bit of split information."""
         return self.net_gain / self.split_info if self.split_info else 0.0
 
     @property
@@ -63,6 +64,7 @@ class ColumnGain:
         return self.thresholds[0] if len(self.thresholds) == 1 else None
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the figures as plain data."""
         figures = ("gain", "split_info", "gain_ratio", "penalty", "net_gain", "net_ratio")
         return {name: getattr(self, name) for name in (*figures, "threshold", "thresholds", "subset", "remark")}
 
@@ -83,6 +85,7 @@ class Gains:
         return next((name for name, column in self.columns.items() if column.remark == CHOSEN), None)
 
     def as_dict(self) -> dict[str, Any]:
+        """Return the figures as `rulegen gains --json` prints them."""
         return {
             **{name: getattr(self, name) for name in ("target", "rows", "entropy", "chosen")},
             "columns": {name: column.as_dict() for name, column in self.columns.items()},
@@ -110,11 +113,6 @@ def _remarks(column: ColumnGain) -> str:
     tests = (("cut at", column.thresholds), ("sets apart", column.subset))
     parts = [f"{words} {listed(map(format_value, values), most=_VALUES_SHOWN)}" for words, values in tests if values]
     return "; ".join(filter(None, [*parts, column.remark]))
-
-
-def gains(table: Any, target: object = None, **options: Any) -> Gains:
-    """Measure each column's best test on the whole table. The keywords mirror the options of `rulegen gains`."""
-    return gains_of(pose(table, target, options_among(options, SPLITTING_OPTIONS)))
 
 
 def gains_of(problem: Problem) -> Gains:

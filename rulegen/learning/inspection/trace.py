@@ -2,24 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
-from rulegen.language import format_bound, format_conditions, format_name, format_value
-from rulegen.learning.counter import Counter
-from rulegen.learning.pipeline import Learning, options_from, solve
-from rulegen.learning.problem import pose
+from rulegen.errors import option
+from rulegen.language.printer import format_bound, format_conditions
+from rulegen.learning.pipeline import Learning
 from rulegen.learning.rules.extract import NO_TEST
-from rulegen.model import Condition, Rule, RuleList, Statistics
+from rulegen.model import Condition, Rule, Statistics, format_name, format_value
+from rulegen.rule_list import RuleList
 
 PRUNING, LIMIT, SELECTION = "pruning", "max_conditions", "selection"
-_WORDING = {PRUNING: "pruning", LIMIT: "--max-conditions", SELECTION: "selection"}
 
 # The covers that are held at once, in bits.
 _BATCH_BITS = 1 << 28
 
 
 @dataclass(frozen=True)
-class Step:
+class TraceStep:
     """One condition is dropped or, given a `replacement`, changed: `by` pruning, max_conditions or selection."""
 
     by: str
@@ -33,7 +32,7 @@ class Step:
         if self.replacement is not None:
             change = f"changes {self.condition} to {self.replacement}"
         bounds = f"bound {format_bound(self.before.bound)} -> {format_bound(self.after.bound)}"
-        return f"{_WORDING[self.by]} {change}: {bounds} {_counts(self.after)}"
+        return f"{option.max_conditions if self.by == LIMIT else self.by} {change}: {bounds} {_counts(self.after)}"
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class RuleTrace:
     rule: Rule
     path: tuple[Condition, ...] = ()
     start: Statistics | None = None
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TraceStep, ...] = ()
 
     def __str__(self) -> str:
         rule = self.rule
@@ -71,11 +70,6 @@ def _counts(statistics: Statistics) -> str:
     return f"({statistics.correct:,} right of {statistics.rows:,})"
 
 
-def trace(table: Any, target: object = None, **options: Any) -> Trace:
-    """Learn as `rulegen.learn` does, and tell how each rule came to be. The list is the result's `model`."""
-    return trace_of(solve(pose(table, target, options_from(options))))
-
-
 def trace_of(learning: Learning) -> Trace:
     model, decoder = learning.model, learning.found.decoder
     first_learned = len(model.rules) - len(learning.positions)
@@ -88,10 +82,10 @@ def trace_of(learning: Learning) -> Trace:
     counts = _counted(learning, drafts)
     traces = [RuleTrace(rule) for rule in model.rules[:first_learned]]
     for rule, (path, edits) in learned:
-        start, steps = next(counts), list[Step]()
+        start, steps = next(counts), list[TraceStep]()
         for by, test, replacement in edits:
             new = None if replacement is None else decoder.condition(replacement)
-            steps.append(Step(by, decoder.condition(test), new, steps[-1].after if steps else start, next(counts)))
+            steps.append(TraceStep(by, decoder.condition(test), new, steps[-1].after if steps else start, next(counts)))
         traces.append(RuleTrace(rule, tuple(map(decoder.condition, path)), start, tuple(steps)))
     return Trace(model, tuple(traces))
 
@@ -144,11 +138,9 @@ def _selection(learning: Learning, pruned: list[int], final: list[int]) -> Itera
 
 def _counted(learning: Learning, drafts: list[Rule]) -> Iterator[Statistics]:
     """Yield each draft's statistics, counted and rounded as those in the rule file are."""
-    problem, counter = learning.problem, Counter(learning.problem)
-    batch, weighted = _BATCH_BITS // problem.training.rows + 1, problem.goal.weights is not None
+    problem = learning.problem
+    batch = _BATCH_BITS // problem.training.rows + 1
     for start in range(0, len(drafts), batch):
         rules = drafts[start : start + batch]
-        for rule, cover in zip(rules, counter.covers(rules), strict=True):
-            counted = rule.counted(learning.model.target, *counter.count(cover, rule.label), weighted=weighted)
-            assert counted.recorded is not None
-            yield counted.recorded
+        for rule, cover in zip(rules, problem.cases.covers(rules), strict=True):
+            yield cast(Statistics, problem.counted(rule, problem.count(cover, rule.label)).recorded)

@@ -1,6 +1,6 @@
 """The rows that rules are judged on, as bits: a test or a rule is the set of rows that meet it.
 
-Rows are ordered by class and weight, and padded so that a word's 64 rows share one class and one weight, the mean of
+Block are ordered by class and weight, and padded so that a word's 64 rows share one class and one weight, the mean of
 theirs. A weighted count is then a count of bits and one multiplication a word.
 """
 
@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import ONE, count_bits, inlined, kernel, step
+from rulegen.learning.kernels import ONE, count_bits, inlined, kernel, subroutine
 from rulegen.learning.rules.extract import NO_SET, Tests
-from rulegen.learning.workers import each_slice
+from rulegen.learning.sample import Block
+from rulegen.parallel import each_slice
 
 # Weights are whole multiples of 1 / UNIT, so that sums are exact and the same on every machine.
 UNIT = 1024
@@ -21,31 +22,18 @@ _STEPS_A_DOUBLING = 4
 _DOUBLINGS = 8
 
 
-class Rows(NamedTuple):
-    """`stakes` is what getting a row right is worth, and `weights` what it counts for in a bound: 0 if made up.
-
-    Rows that are `taken` have been decided by a person's rules above the learned ones.
-    """
-
-    codes: np.ndarray
-    labels: np.ndarray
-    stakes: np.ndarray | float
-    weights: np.ndarray | float
-    taken: bool = False
-
-
 class Evidence(NamedTuple):
     """An entry a word; class c has the words from `starts[c]` to `starts[c + 1]`."""
 
     present: np.ndarray
     starts: np.ndarray
-    stakes: np.ndarray
+    costs: np.ndarray
     weights: np.ndarray
     free_weights: np.ndarray  # The weights of rows that are not taken,
     free_rows: np.ndarray  # and UNIT for each of those that is real.
 
 
-def lay_out(blocks: Sequence[Rows], classes: int) -> tuple[Evidence, np.ndarray]:
+def lay_out(blocks: Sequence[Block], classes: int) -> tuple[Evidence, np.ndarray]:
     """Return the evidence, and the codes of its rows."""
     blocks = [block for block in blocks if len(block.labels)]
     runs = [_runs(block, classes) for block in blocks]
@@ -56,27 +44,27 @@ def lay_out(blocks: Sequence[Rows], classes: int) -> tuple[Evidence, np.ndarray]
 
     codes = np.empty((len(blocks[0].codes), len(labels), 64), blocks[0].codes.dtype)
     present = np.empty(len(labels), np.uint64)
-    stakes, weights, free_weights, free_rows = np.empty((4, len(labels)), np.int64)
+    costs, weights, free_weights, free_rows = np.empty((4, len(labels)), np.int64)
     ends = np.cumsum([len(rows) for _, rows in runs])
     for block, (_, rows), words in zip(blocks, runs, np.split(slots, ends[:-1]), strict=True):
         is_row = rows >= 0
         for column, source in zip(codes, block.codes, strict=True):
             column[words] = source.take(rows)
         present[words] = np.packbits(is_row, bitorder="little").view("<u8")
-        stakes[words], weights[words] = (_word_means(values, rows, is_row) for values in (block.stakes, block.weights))
+        costs[words], weights[words] = (_word_means(values, rows, is_row) for values in (block.costs, block.weights))
         free_weights[words] = 0 if block.taken else weights[words]
         free_rows[words] = UNIT * (not block.taken and np.any(block.weights))
     starts = np.searchsorted(labels[by_class], np.arange(classes + 1))
-    return Evidence(present, starts, stakes, weights, free_weights, free_rows), codes.reshape(len(codes), -1)
+    return Evidence(present, starts, costs, weights, free_weights, free_rows), codes.reshape(len(codes), -1)
 
 
-def _runs(block: Rows, classes: int) -> tuple[np.ndarray, np.ndarray]:
+def _runs(block: Block, classes: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the class of each word of a block, and the word's rows, with -1 for padding."""
     groups, steps = block.labels.astype(np.uint16 if classes < 1 << 16 else np.int64), 1
-    if np.ndim(block.stakes) == 0:
+    if np.ndim(block.costs) == 0:
         order = np.argsort(groups, kind="stable")
     else:
-        doublings = np.log2(np.clip(block.stakes, 2.0**-_DOUBLINGS, 2.0**_DOUBLINGS)) + _DOUBLINGS
+        doublings = np.log2(np.clip(block.costs, 2.0**-_DOUBLINGS, 2.0**_DOUBLINGS)) + _DOUBLINGS
         fine = (doublings * 64).astype(np.uint16)
         order = np.argsort(fine, kind="stable")
         order = order[np.argsort(groups[order], kind="stable")]
@@ -114,7 +102,7 @@ def _meet_each(codes: np.ndarray, tests: np.ndarray, sets: np.ndarray, meets: np
         meet(codes, tests[index], sets, meets[index])
 
 
-@step
+@subroutine
 def meet(codes: np.ndarray, test: np.record, sets: np.ndarray, passed: np.ndarray) -> None:
     low, span, members = np.uint32(test.low), np.uint32(test.high - test.low), sets[max(test.set, 0) :]
     for word in range(len(passed)):
@@ -129,13 +117,13 @@ def meet(codes: np.ndarray, test: np.record, sets: np.ndarray, passed: np.ndarra
         passed[word] = bits
 
 
-@step
+@subroutine
 def intersect(first: np.ndarray, second: np.ndarray, both: np.ndarray) -> None:
     for word in range(len(both)):
         both[word] = first[word] & second[word]
 
 
-@step
+@subroutine
 def fill_cover(
     present: np.ndarray, meets: np.ndarray, tests: np.ndarray, start: int, end: int, cover: np.ndarray
 ) -> None:
@@ -148,7 +136,7 @@ def fill_cover(
             part[word] &= passed[word]
 
 
-@step
+@subroutine
 def weigh_both(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> int:
     total = 0
     for word in range(len(weights)):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.encode import MISSING, Encoded
-from rulegen.learning.kernels import ONE, ZERO, kernel, step
+from rulegen.learning.kernels import ONE, ZERO, kernel, record, subroutine
+from rulegen.learning.sample import MISSING, Encoded
 from rulegen.learning.trees.nodes import NO_NODE, PRESENCE, RANGES, SUBSET, Tree, following
 
 # A rule has at most one test on each side of a column.
@@ -14,7 +14,7 @@ UPPER, LOWER, CATEGORY, GAP = range(4)
 NO_SET = NO_TEST = -1
 
 # A row passes if its code is from `low` to `high` or, given a `set`, has its bit from that word of the sets on.
-TEST = np.dtype([(name, np.int32) for name in ("column", "side", "low", "high", "set")])
+TEST = record(column=np.int32, side=np.int32, low=np.int32, high=np.int32, set=np.int32)
 
 
 class Tests(NamedTuple):
@@ -22,20 +22,20 @@ class Tests(NamedTuple):
     sets: np.ndarray
 
 
-class Rules(NamedTuple):
+class CodedRules(NamedTuple):
     """Rule r requires the tests `tests[r, :sizes[r]]`. Those that pruning dropped follow, the last dropped first."""
 
     tests: np.ndarray
     sizes: np.ndarray
     labels: np.ndarray
 
-    def take(self, positions: np.ndarray | slice) -> "Rules":
-        return Rules(*(array[positions] for array in self))
+    def take(self, positions: np.ndarray | slice) -> "CodedRules":
+        return CodedRules(*(array[positions] for array in self))
 
-    def joined(self, other: "Rules") -> "Rules":
-        return Rules(*map(np.concatenate, zip(self, other, strict=True)))
+    def joined(self, other: "CodedRules") -> "CodedRules":
+        return CodedRules(*map(np.concatenate, zip(self, other, strict=True)))
 
-    def distinct(self) -> "Rules":
+    def distinct(self) -> "CodedRules":
         """Keep the first of each group of rules that have the same tests and label."""
         required = np.arange(self.tests.shape[1]) < self.sizes[:, None]
         digests = (_scrambled(self.tests) * required).sum(axis=1) + _scrambled(-2 - self.labels)
@@ -61,7 +61,7 @@ def paths_of(data: Encoded, tree: Tree) -> Paths:
     return Paths(paths.nodes[:count], paths.parents[:count], paths.ends[:count], tests, paths.digests[:count])
 
 
-def extract(forest: Sequence[Paths], wanted: np.ndarray, labels: np.ndarray) -> tuple[Tests, Rules]:
+def extract(forest: Sequence[Paths], wanted: np.ndarray, labels: np.ndarray) -> tuple[Tests, CodedRules]:
     """Make a rule of each wanted entry of the trees' paths, which are numbered through, with one list of tests."""
     parents, records, first_entry, first_word = [], [], 0, 0
     for paths in forest:
@@ -72,7 +72,7 @@ def extract(forest: Sequence[Paths], wanted: np.ndarray, labels: np.ndarray) -> 
     _, firsts, test_of = np.unique(np.concatenate([p.digests for p in forest]), return_index=True, return_inverse=True)
     tests = np.concatenate(records)[firsts]
 
-    rules = Rules(np.empty((len(wanted), 0), np.int32), np.zeros(len(wanted), np.int64), labels.astype(np.int64))
+    rules = CodedRules(np.empty((len(wanted), 0), np.int32), np.zeros(len(wanted), np.int64), labels.astype(np.int64))
     while rules.tests.shape[1] <= rules.sizes.max(initial=0):
         rules = rules._replace(tests=np.full((len(wanted), 2 * rules.tests.shape[1] + 24), NO_TEST, np.int32))
         _merge(np.concatenate(parents), test_of, tests, wanted, rules)
@@ -97,7 +97,7 @@ def _describe(columns: np.ndarray, tree: Tree, paths: Paths, entry_of: np.ndarra
     while node != NO_NODE:
         here = nodes[node]
         above = nodes[here.parent]
-        size = columns[above.column].size
+        size = columns[above.column].codes
         parent = entry_of[here.parent]
         is_interval = above.kind == RANGES and here.low > 1 and here.high < size
         for part in range(1 + is_interval):
@@ -128,14 +128,14 @@ def _describe(columns: np.ndarray, tree: Tree, paths: Paths, entry_of: np.ndarra
     return count
 
 
-@step
+@subroutine
 def _stirred(digest: np.uint64, word: np.uint64) -> np.uint64:
     digest = (digest + ONE) * np.uint64(0x9E3779B97F4A7C15)
     return ((digest ^ (digest >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)) ^ word
 
 
 @kernel
-def _merge(parents: np.ndarray, test_of: np.ndarray, tests: np.ndarray, wanted: np.ndarray, rules: Rules) -> None:
+def _merge(parents: np.ndarray, test_of: np.ndarray, tests: np.ndarray, wanted: np.ndarray, rules: CodedRules) -> None:
     """List the tests on each path, root first, keeping on each side of a column only the tightest."""
     for rule in range(len(wanted)):
         listed, size, entry = rules.tests[rule], 0, wanted[rule]

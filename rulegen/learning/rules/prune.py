@@ -2,18 +2,20 @@
 
 import numpy as np
 
-from rulegen.learning.kernels import count_bits, estimated_accuracy, kernel, step
-from rulegen.learning.options import Estimate
+from rulegen.learning.kernels import count_bits, estimated_accuracy, kernel, subroutine
 from rulegen.learning.rules.evidence import UNIT, Evidence, intersect, weigh_both
-from rulegen.learning.rules.extract import Rules
-from rulegen.learning.workers import each_slice
+from rulegen.learning.rules.extract import CodedRules
+from rulegen.options import Estimate
+from rulegen.parallel import each_slice
 
 _TIE = 1e-12
 
 
-def prune_rules(evidence: Evidence, meets: np.ndarray, rules: Rules, estimate: Estimate, longest: int | None) -> Rules:
+def prune_rules(
+    evidence: Evidence, meets: np.ndarray, rules: CodedRules, estimate: Estimate, longest: int | None
+) -> CodedRules:
     """Return the pruned rules. One with more than `longest` conditions goes on losing those that it misses least."""
-    pruned = Rules(rules.tests.copy(), rules.sizes.copy(), rules.labels)
+    pruned = CodedRules(rules.tests.copy(), rules.sizes.copy(), rules.labels)
     width, words = rules.tests.shape[1], len(evidence.present)
 
     def prune(part: slice) -> None:
@@ -26,7 +28,7 @@ def prune_rules(evidence: Evidence, meets: np.ndarray, rules: Rules, estimate: E
 
 @kernel
 def _prune(
-    evidence: Evidence, meets: np.ndarray, rules: Rules, estimate: Estimate, longest: int, scratch: np.ndarray
+    evidence: Evidence, meets: np.ndarray, rules: CodedRules, estimate: Estimate, longest: int, scratch: np.ndarray
 ) -> None:
     # The rows that meet all but one test are those that meet the tests `before` it and those `after` it.
     before, after = scratch[0], scratch[1:]
@@ -59,7 +61,7 @@ def _prune(
         rules.sizes[rule] = size
 
 
-@step
+@subroutine
 def _weigh_then_narrow(before: np.ndarray, after: np.ndarray, weights: np.ndarray, passed: np.ndarray) -> int:
     total = 0
     for word in range(len(before)):

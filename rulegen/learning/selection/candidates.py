@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from rulegen.learning.rules.extract import Paths, Rules, Tests, extract, paths_of
+from rulegen.columns.sampling import share_out
+from rulegen.learning.rules.extract import CodedRules, Paths, Tests, extract, paths_of
 from rulegen.learning.sample import Sample
 from rulegen.learning.trees.build import build_tree, growth_for
 from rulegen.learning.trees.nodes import Tree
 from rulegen.learning.trees.split import Growth
-from rulegen.learning.workers import each
+from rulegen.parallel import each
 
 _TREES = 8
 # The first tree sees everything. Each of the others sees a part of the rows, and at each node a part of the columns.
@@ -21,7 +22,7 @@ _MAX_DEPTH = 24
 _CANDIDATES, _CANDIDATES_A_CLASS, _MOST_CANDIDATES = 5_000, 400, 40_000
 
 
-def find_candidates(sample: Sample, random: np.random.Generator) -> tuple[Tests, Rules]:
+def find_candidates(sample: Sample, random: np.random.Generator) -> tuple[Tests, CodedRules]:
     """Return the paths, to leaves and to inner nodes, that cover the most rows of their class."""
     streams = random.spawn(_TREES)
     grown = each("Growing trees", lambda number: _grow_paths(sample, number, streams[number]), range(_TREES))
@@ -39,7 +40,7 @@ def _grow_paths(sample: Sample, number: int, random: np.random.Generator) -> tup
         by_ratio=number % 2 == 0,
         subsets=True,
         presence=True,
-        min_cases=2.0 * goal.unevenness,
+        min_cases=2.0 * goal.design_effect,
         max_depth=_MAX_DEPTH,
         collapses=not goal.has_uneven_costs,
     )
@@ -57,12 +58,14 @@ def _grow_paths(sample: Sample, number: int, random: np.random.Generator) -> tup
 
 
 def _draw(sample: Sample, share: float, most_rows: int, random: np.random.Generator) -> np.ndarray:
-    """Draw each learning row in proportion to its stake. Whole weights are what the entropy table serves fastest."""
-    labels, stakes = sample.labels[sample.learning], sample.stakes(sample.learning)
-    expected = min(share, most_rows / len(labels)) * stakes / np.mean(stakes)
+    """Draw each learning row in proportion to its cost. Whole weights are what the entropy table serves fastest."""
+    labels, costs = sample.labels[sample.learning], sample.costs(sample.learning)
+    expected = min(share, most_rows / len(labels)) * costs / np.mean(costs)
     if len(labels) > most_rows:
         # A tree can propose rules for a rare class only if it sees enough of it.
-        expected = np.maximum(expected, np.minimum(share, _ROWS_A_CLASS / np.bincount(labels).clip(1))[labels])
+        sizes = np.bincount(labels)
+        quotas, is_rare = share_out(sizes, most_rows, _ROWS_A_CLASS)
+        expected = np.maximum(expected, np.minimum(share, is_rare * quotas / sizes.clip(1))[labels])
     return (expected + random.random(len(labels))).astype(np.int64)
 
 

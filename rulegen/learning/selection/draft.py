@@ -9,15 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import ZERO, count_bits, kernel, step
-from rulegen.learning.rules.evidence import Evidence, count
+from rulegen.learning.kernels import NO, YES, ZERO, count_bits, kernel, record, subroutine
+from rulegen.learning.rules.evidence import Evidence, count, fill_cover
+from rulegen.learning.rules.order import Ranking
 from rulegen.learning.trees.nodes import enlarged
+from rulegen.parallel import each_slice
 
-RULE = np.dtype([("origin", np.int64), ("size", np.int64), ("label", np.int64), ("bound", np.float64)])
-_STATE = np.dtype([(name, np.int64) for name in ("length", "default", "open_known", "right_known")])
+RULE = record(origin=np.int64, length=np.int64, label=np.int64, bound=np.float64)
+_STATE = record(length=np.int64, default=np.int64, open_known=np.int64, right_known=np.int64)
 
 # Past the end of the list, `slots` names free slots. This many are always there to try rules out in.
 SPARE_SLOTS = 2
+
+# Losses are counted in this many stretches of words, so that a hopeless candidate is given up early.
+_STRETCHES = 4
 
 
 class Draft(NamedTuple):
@@ -40,7 +45,7 @@ class Draft(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """What a rule must do for its place. Prices are in the units of the evidence's stakes."""
+    """What a rule must do for its place. Prices are in the units of the evidence's costs."""
 
     condition_price: float
     rule_price: float
@@ -71,8 +76,8 @@ def set_default(evidence: Evidence, draft: Draft, default: int) -> None:
     draft.states[0]["default"], draft.states[0]["right_known"] = default, 0
 
 
-def stakes_by_class(evidence: Evidence, rows: np.ndarray) -> np.ndarray:
-    running = np.append(0, np.cumsum(np.bitwise_count(rows) * evidence.stakes))
+def costs_by_class(evidence: Evidence, rows: np.ndarray) -> np.ndarray:
+    running = np.append(0, np.cumsum(np.bitwise_count(rows) * evidence.costs))
     return np.diff(running[evidence.starts])
 
 
@@ -94,25 +99,25 @@ def context(evidence: Evidence, draft: Draft, place: int) -> None:
         state.right_known += 1
 
 
-@step
+@subroutine
 def _subtract(rows: np.ndarray, removed: np.ndarray, left: np.ndarray) -> None:
     for word in range(len(left)):
         left[word] = rows[word] & ~removed[word]
 
 
-@step
+@subroutine
 def changed(evidence: Evidence, draft: Draft, cover: np.ndarray, place: int, start: int, end: int, own: bool) -> int:
-    """Return the stakes, in these words, of the rows that a rule would put right (its `own` class) or wrong."""
-    rows, stakes = cover[start:end], evidence.stakes[start:end]
+    """Return the costs, in these words, of the rows that a rule would put right (its `own` class) or wrong."""
+    rows, costs = cover[start:end], evidence.costs[start:end]
     still_open, right = draft.open[place, start:end], draft.right[draft.states[0].length - place, start:end]
     flip = ~np.uint64(0) if own else np.uint64(0)
     total = 0
     for word in range(len(rows)):
-        total += count_bits(rows[word] & still_open[word] & (right[word] ^ flip)) * stakes[word]
+        total += count_bits(rows[word] & still_open[word] & (right[word] ^ flip)) * costs[word]
     return total
 
 
-@step
+@subroutine
 def profit(evidence: Evidence, draft: Draft, slot: int, place: int, terms: Terms) -> float:
     """Return what the rule in a free slot would gain at a place, less its price; -inf if it breaks a limit."""
     context(evidence, draft, place)
@@ -120,9 +125,9 @@ def profit(evidence: Evidence, draft: Draft, slot: int, place: int, terms: Terms
     edges = (ZERO, evidence.starts[rule.label], evidence.starts[rule.label + 1], len(cover))
     gain = 0
     for part in range(3):
-        stakes = changed(evidence, draft, cover, place, edges[part], edges[part + 1], part == 1)
-        gain += stakes if part == 1 else -stakes
-    earned = gain - terms.rule_price - terms.condition_price * rule.size
+        costs = changed(evidence, draft, cover, place, edges[part], edges[part + 1], part == 1)
+        gain += costs if part == 1 else -costs
+    earned = gain - terms.rule_price - terms.condition_price * rule.length
     if earned > 0:
         if count(cover, draft.open[place], evidence.free_rows, evidence.starts, rule.label)[1] < terms.min_support:
             return -np.inf
@@ -135,7 +140,7 @@ def profit(evidence: Evidence, draft: Draft, slot: int, place: int, terms: Terms
     return earned
 
 
-@step
+@subroutine
 def place_for(draft: Draft, bound: float, near: int) -> int:
     """Return the place nearest to `near` that keeps the list sorted."""
     while near > 0 and draft.rules[draft.slots[near - 1]].bound < bound:
@@ -145,7 +150,7 @@ def place_for(draft: Draft, bound: float, near: int) -> int:
     return near
 
 
-@step
+@subroutine
 def insert(draft: Draft, place: int) -> None:
     """Put the rule in the first free slot into the list."""
     state, slots = draft.states[0], draft.slots
@@ -165,8 +170,78 @@ def remove(draft: Draft, place: int) -> None:
     _forget_beyond(draft, place)
 
 
-@step
+@subroutine
 def _forget_beyond(draft: Draft, place: int) -> None:
     state = draft.states[0]
     state.open_known = min(state.open_known, place)
     state.right_known = min(state.right_known, state.length - place)
+
+
+def offer(evidence: Evidence, draft: Draft, meets: np.ndarray, ranking: Ranking, terms: Terms) -> Draft:
+    """Threads screen the candidates against the list as it stands; the few that pay are then tried one by one."""
+    prices = terms.rule_price + terms.condition_price * ranking.rules.sizes
+    hopeful, words = np.flatnonzero(ranking.savings > prices), len(evidence.present)
+    pays = np.zeros(len(prices), bool)
+    context(evidence, draft, 0)
+    context(evidence, draft, len(draft.listed))
+
+    def screen(part: slice) -> None:
+        _screen(evidence, draft, meets, ranking, hopeful[part], prices, np.empty(words, np.uint64), pays)
+
+    each_slice(None, screen, len(hopeful), 4 * words)
+    waiting = np.flatnonzero(pays)
+    while len(waiting := waiting[_add(evidence, draft, meets, ranking, waiting, terms) :]):
+        draft = with_more_room(draft)
+    return draft
+
+
+@kernel
+def _screen(
+    evidence: Evidence,
+    draft: Draft,
+    meets: np.ndarray,
+    ranking: Ranking,
+    candidates: np.ndarray,
+    prices: np.ndarray,
+    cover: np.ndarray,
+    pays: np.ndarray,
+) -> None:
+    rules, place, words = ranking.rules, ZERO, len(cover)
+    stretch = words // _STRETCHES + 16
+    for index in range(len(candidates)):
+        candidate = candidates[index]
+        tests, label = rules.tests[candidate, : rules.sizes[candidate]], rules.labels[candidate]
+        place = place_for(draft, ranking.bounds[candidate], place)
+        # All gains lie in the rule's own class, so that comes first; the other words, round the end, can only lose.
+        own_start, end = evidence.starts[label], evidence.starts[label + 1]
+        start, earned, is_own, left = own_start, -prices[candidate], YES, words
+        while left and (is_own or earned > 0):
+            fill_cover(evidence.present, meets, tests, start, end, cover)
+            costs = changed(evidence, draft, cover, place, start, end, is_own)
+            earned += costs if is_own else -costs
+            left -= end - start
+            start, is_own = end % words, NO
+            end = min(start + min(stretch, left), words)
+        pays[candidate] = earned > 0
+
+
+@kernel
+def _add(
+    evidence: Evidence, draft: Draft, meets: np.ndarray, ranking: Ranking, candidates: np.ndarray, terms: Terms
+) -> int:
+    """Insert each candidate that still pays. Return how many were tried before the draft ran out of room."""
+    state, rules, place = draft.states[0], ranking.rules, ZERO
+    for index in range(len(candidates)):
+        if state.length + SPARE_SLOTS >= len(draft.slots):
+            return index
+        candidate, slot = candidates[index], draft.slots[state.length]
+        rule, cover = draft.rules[slot], draft.covers[slot]
+        rule.origin, rule.length, rule.label = candidate, rules.sizes[candidate], rules.labels[candidate]
+        rule.bound = ranking.bounds[candidate]
+        for test in range(rule.length):
+            draft.tests[slot, test] = rules.tests[candidate, test]
+        fill_cover(evidence.present, meets, draft.tests[slot, : rule.length], ZERO, len(cover), cover)
+        place = place_for(draft, rule.bound, place)
+        if profit(evidence, draft, slot, place, terms) > 0:
+            insert(draft, place)
+    return len(candidates)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rulegen.learning.encode import MISSING, Encoded
-from rulegen.learning.kernels import YES, bit, kernel, random_state, step
+from rulegen.learning.kernels import YES, bit, kernel, random_state, record, subroutine
+from rulegen.learning.sample import MISSING, Encoded
 from rulegen.learning.trees.entropy import TIE
 from rulegen.learning.trees.nodes import (
     NO_NODE,
@@ -22,12 +22,12 @@ from rulegen.learning.trees.nodes import (
     weigh,
 )
 from rulegen.learning.trees.split import EPSILON, NO_COLUMN, Growth, Search, choose_column, new_search
-from rulegen.learning.workers import stop_if_abandoned
+from rulegen.parallel import stop_if_abandoned
 
 # A kernel returns after about this many cells of the table, a fraction of a second, so that Ctrl-C is heard.
 CELLS_A_CALL = 30_000_000
 
-_POSITION = np.dtype([(name, np.int64) for name in ("node", "depth", "nodes", "sets")])
+_POSITION = record(node=np.int64, depth=np.int64, nodes=np.int64, sets=np.int64)
 
 
 def grow(
@@ -40,7 +40,7 @@ def grow(
     random: np.random.Generator | None = None,
 ) -> Tree:
     """Grow a tree on `rows`, which have these labels and positive weights."""
-    widest = int(data.columns["size"].max(initial=0)) + 2
+    widest = int(data.columns["codes"].max(initial=0)) + 2
     most_branches = 2 if growth.subsets and not growth.intervals else widest
     room = len(rows) // 4 + 2 * most_branches
     tree = Tree(np.empty(room, NODE), np.empty((room, classes)), np.empty(room + widest, np.uint64))
@@ -103,7 +103,7 @@ def _grow(
     return True
 
 
-@step
+@subroutine
 def _branch(data: Encoded, tree: Tree, search: Search, positions: np.ndarray) -> None:
     """Give the current node the children that its column's best test calls for."""
     at = positions[0]
@@ -111,23 +111,23 @@ def _branch(data: Encoded, tree: Tree, search: Search, positions: np.ndarray) ->
     split, about = search.splits[here.column], data.columns[here.column]
     picks = search.picks[about.offset :]
     here.kind, here.first, here.set = split.kind, at.nodes, at.sets
-    here.branches = about.size if split.kind == VALUES else split.picks + 1 if split.kind == RANGES else 2
+    here.branches = about.codes if split.kind == VALUES else split.picks + 1 if split.kind == RANGES else 2
     at.nodes += here.branches
     low = MISSING if split.kind == PRESENCE else 1
     for branch in range(here.branches):
         child = tree.nodes[here.first + branch]
         child.parent, child.low = at.node, low
-        child.high = about.size if branch == here.branches - 1 else picks[branch] if split.kind == RANGES else low
+        child.high = about.codes if branch == here.branches - 1 else picks[branch] if split.kind == RANGES else low
         low = child.high + 1
     if split.kind == SUBSET:
-        at.sets += (about.size >> 6) + 1
+        at.sets += (about.codes >> 6) + 1
         for word in range(here.set, at.sets):
             tree.sets[word] = 0
         for index in range(split.picks):
             tree.sets[here.set + (picks[index] >> 6)] |= bit(picks[index])
 
 
-@step
+@subroutine
 def _collapse(nodes: np.ndarray, node: int) -> None:
     """Make a leaf of a subtree that gets no more training cases right than a leaf would."""
     here = nodes[node]

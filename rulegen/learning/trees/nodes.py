@@ -7,36 +7,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.encode import MISSING, Encoded
-from rulegen.learning.kernels import bit, inlined, step, widened
+from rulegen.learning.kernels import bit, inlined, record, subroutine, widened
+from rulegen.learning.sample import MISSING, Encoded
 
 # How a node splits: by ranges of an ordered column, a branch a value, a set against the rest, or missing against known.
 RANGES, VALUES, SUBSET, PRESENCE = range(4)
 NO_NODE = -1
 
-NODE = np.dtype(
-    [
-        ("parent", np.int32),
-        ("first", np.int32),  # The first of its `branches` children; a leaf has none.
-        ("branches", np.int32),
-        ("column", np.int32),
-        ("kind", np.int32),
-        ("set", np.int32),  # Where in `sets` the codes of a SUBSET's first branch begin, a bit each.
-        ("low", np.int32),  # The codes that lead here from the parent, unless that splits by SUBSET.
-        ("high", np.int32),
-        ("label", np.int32),
-        ("unknown", np.int32),  # During a walk: cases[start:end] are here, the first `unknown` lacking `column`,
-        ("start", np.int64),
-        ("end", np.int64),
-        ("top", np.int64),  # and cases[top:] is free.
-        ("share", np.float64),  # The part of the parent's unknown cases that comes here.
-        ("weight", np.float64),
-        ("errors", np.float64),  # As a leaf.
-        ("cost", np.float64),  # What the stage at work charges the subtree: training or estimated errors.
-    ],
-    align=True,
+NODE = record(
+    parent=np.int32,
+    first=np.int32,  # The first of its `branches` children; a leaf has none.
+    branches=np.int32,
+    column=np.int32,
+    kind=np.int32,
+    set=np.int32,  # Where in `sets` the codes of a SUBSET's first branch begin, a bit each.
+    low=np.int32,  # The codes that lead here from the parent, unless that splits by SUBSET.
+    high=np.int32,
+    label=np.int32,
+    unknown=np.int32,  # During a walk: cases[start:end] are here, the first `unknown` lacking `column`,
+    start=np.int64,
+    end=np.int64,
+    top=np.int64,  # and cases[top:] is free.
+    share=np.float64,  # The part of the parent's unknown cases that comes here.
+    weight=np.float64,
+    errors=np.float64,  # As a leaf.
+    cost=np.float64,  # What the stage at work charges the subtree: training or estimated errors.
 )
-CASE = np.dtype([("row", np.uint32), ("label", np.uint32), ("weight", np.float64)], align=True)
+CASE = record(row=np.uint32, label=np.uint32, weight=np.float64)
 
 
 class Tree(NamedTuple):
@@ -76,7 +73,7 @@ def is_last_child(nodes: np.ndarray, node: int) -> bool:
     return node == above.first + above.branches - 1
 
 
-@step
+@subroutine
 def following(nodes: np.ndarray, node: int, root: int) -> int:
     """Return the next node of a walk from `root` that visits parents first."""
     if nodes[node].branches:
@@ -92,7 +89,7 @@ def past(nodes: np.ndarray, node: int, root: int) -> int:
     return NO_NODE if node == root else node + 1
 
 
-@step
+@subroutine
 def enter(nodes: np.ndarray, node: int, cases: np.ndarray) -> None:
     """Give a child its fraction of the cases that lack the parent's column, beside those that came to it whole."""
     here = nodes[node]
@@ -110,7 +107,7 @@ def enter(nodes: np.ndarray, node: int, cases: np.ndarray) -> None:
     here.start, here.end = above.top, here.top
 
 
-@step
+@subroutine
 def weigh(nodes: np.ndarray, node: int, cases: np.ndarray, counts: np.ndarray) -> None:
     """Count a node's cases by class. An empty node takes its parent's class; ties go to the first."""
     here = nodes[node]
@@ -127,7 +124,7 @@ def weigh(nodes: np.ndarray, node: int, cases: np.ndarray, counts: np.ndarray) -
     here.weight, here.errors = total, total - most
 
 
-@step
+@subroutine
 def distribute(data: Encoded, tree: Tree, node: int, cases: np.ndarray, learning: bool) -> None:
     """Group a node's cases by branch, unknown ones first.
 
@@ -160,7 +157,7 @@ def distribute(data: Encoded, tree: Tree, node: int, cases: np.ndarray, learning
         nodes[child].share = nodes[child].share / total if total else 1 / here.branches
 
 
-@step
+@subroutine
 def _gather(
     cases: np.ndarray, start: int, end: int, top: int, codes: np.ndarray, high: int, members: np.ndarray
 ) -> int:
@@ -179,7 +176,7 @@ def _gather(
     return front
 
 
-@step
+@subroutine
 def _scatter(nodes: np.ndarray, node: int, cases: np.ndarray, codes: np.ndarray) -> None:
     """Counting sort of the known cases into three or more branches."""
     here = nodes[node]

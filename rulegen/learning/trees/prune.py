@@ -1,10 +1,9 @@
-"""C4.5's error-based pruning, with subtree raising."""
+"""Pruning a tree: C4.5's error-based pruning with subtree raising, and reduced-error pruning on held-out rows."""
 
 import numpy as np
 
-from rulegen.bounds import deviate
-from rulegen.learning.encode import Encoded
-from rulegen.learning.kernels import YES, kernel, step, upper_error, widened
+from rulegen.learning.kernels import NO, YES, kernel, record, subroutine, upper_error, widened
+from rulegen.learning.sample import Encoded
 from rulegen.learning.trees.entropy import TIE
 from rulegen.learning.trees.grow import CELLS_A_CALL
 from rulegen.learning.trees.nodes import (
@@ -19,13 +18,17 @@ from rulegen.learning.trees.nodes import (
     start_walk,
     weigh,
 )
-from rulegen.learning.workers import stop_if_abandoned
+from rulegen.model.bounds import deviate
+from rulegen.parallel import stop_if_abandoned
 
 # Release 8 takes the smaller tree unless the larger is better by this many estimated errors.
 _MARGIN = 0.1
 
 _DONE, _PAUSED, _CRAMPED = range(3)
-_POSITION = np.dtype([("node", np.int64), ("leaving", np.int64)])
+_POSITION = record(node=np.int64, leaving=np.int64)
+
+# A node's validation errors as a leaf, and the most that removing it, or a subtree inside it, would save.
+_TRIAL = record(errors=np.float64, saving=np.float64)
 
 
 def prune_tree(
@@ -89,7 +92,7 @@ def _prune(
     return _PAUSED
 
 
-@step
+@subroutine
 def _errors_if_raised(
     data: Encoded,
     tree: Tree,
@@ -126,7 +129,7 @@ def _errors_if_raised(
     return errors
 
 
-@step
+@subroutine
 def _raise(nodes: np.ndarray, branch: int) -> None:
     """Put a branch's test and children in the place of its parent's."""
     raised = nodes[branch]
@@ -135,3 +138,58 @@ def _raise(nodes: np.ndarray, branch: int) -> None:
     above.column, above.kind, above.set = raised.column, raised.kind, raised.set
     for child in range(raised.first, raised.first + raised.branches):
         nodes[child].parent = raised.parent
+
+
+def prune_on_validation(
+    data: Encoded, tree: Tree, rows: np.ndarray, labels: np.ndarray, weights: np.ndarray | float
+) -> None:
+    """Prune a tree in place. Nodes keep their training labels, and a row that lacks a value errs in fractions.
+
+    Quinlan's method repeatedly makes a leaf of the subtree whose removal saves the most validation errors, until every
+    removal would add some. One pass finds the same tree: once the best subtree has gone, each one above it that would
+    have saved less would do harm. So a subtree goes exactly if it saves no less than nothing, or than any inside it.
+    """
+    cases, trials = start_walk(tree, rows, labels, weights), np.zeros(len(tree.nodes), _TRIAL)
+    node = 0
+    while (node := _prune_held_out(data, tree, cases, node, trials)) != NO_NODE:
+        stop_if_abandoned()
+        cases = enlarged(cases)
+
+
+@kernel
+def _prune_held_out(data: Encoded, tree: Tree, cases: np.ndarray, node: int, trials: np.ndarray) -> int:
+    """Walk on from a node, and return the one at which room ran out."""
+    nodes = tree.nodes
+    while has_room(nodes, node, cases):
+        here = nodes[node]
+        if node:
+            enter(nodes, node, cases)
+        errors = 0.0
+        for index in range(here.start, here.end):
+            errors += cases[index].weight * (cases[index].label != here.label)
+        trials[node].errors = here.cost = errors
+        if here.branches:
+            distribute(data, tree, node, cases, NO)
+            node = here.first
+            continue
+        while node and is_last_child(nodes, node):
+            node = nodes[node].parent
+            _judge(nodes, node, trials)
+        if node == 0:
+            return NO_NODE
+        node += 1
+    return node
+
+
+@subroutine
+def _judge(nodes: np.ndarray, node: int, trials: np.ndarray) -> None:
+    """Decide on a node whose children are done. Its `cost` is that of the subtree as it grew."""
+    here, saving_inside = nodes[node], 0.0
+    here.cost = 0
+    for child in range(here.first, here.first + here.branches):
+        here.cost += nodes[child].cost
+        saving_inside = max(saving_inside, trials[child].saving)
+    saving = here.cost - trials[node].errors
+    trials[node].saving = max(saving, saving_inside)
+    if saving >= saving_inside - TIE * (1 + here.cost):
+        here.branches = 0

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.encode import MISSING, Encoded
-from rulegen.learning.kernels import ZERO, random_below, step, widened
-from rulegen.learning.trees.entropy import CLASS, TIE, best_cut, end_of_code, information, x_log_x
-from rulegen.learning.trees.intervals import cut_intervals
+from rulegen.learning.kernels import ZERO, random_below, record, subroutine, widened
+from rulegen.learning.sample import MISSING, Encoded
+from rulegen.learning.trees.entropy import CLASS, TIE, best_cut, cut_intervals, end_of_code, information, x_log_x
+from rulegen.learning.trees.histogram import CELL, Histogram, fill_histogram, new_histogram
 from rulegen.learning.trees.nodes import CASE, PRESENCE, RANGES, SUBSET, VALUES
-from rulegen.learning.trees.tally import CELL, Tally, new_tally, tally
 
 # Release 8's constants.
 EPSILON = 0.001
@@ -23,11 +22,8 @@ _CLASSES_TRIED = 8
 NO_TEST = -1.0
 NO_COLUMN = -1
 
-SPLIT = np.dtype(
-    [("gain", np.float64), ("info", np.float64), ("kind", np.int32), ("picks", np.int32), ("averaged", np.bool_)],
-    align=True,
-)
-_VALUE = np.dtype([("start", np.int32), ("end", np.int32), ("key", np.float64)])
+SPLIT = record(gain=np.float64, info=np.float64, kind=np.int32, picks=np.int32, averaged=np.bool_)
+_VALUE = record(start=np.int32, end=np.int32, key=np.float64)
 
 
 class Growth(NamedTuple):
@@ -57,12 +53,12 @@ class Search(NamedTuple):
     classes: np.ndarray
     values: np.ndarray
     reordered: np.ndarray
-    tally: Tally
+    histogram: Histogram
     waiting: np.ndarray | None  # Only for intervals. Given None, Numba compiles none of their code.
 
 
 def new_search(data: Encoded, rows: int, classes: int, growth: Growth, random: np.ndarray) -> Search:
-    sizes = data.columns["size"]
+    sizes = data.columns["codes"]
     splits = np.zeros(len(sizes), SPLIT)
     # Gain flatters a column with nearly a value a row, so such columns do not raise the average that others must reach.
     few_values = data.columns["ordered"] | (sizes < _MANY_VALUES * rows)
@@ -77,12 +73,12 @@ def new_search(data: Encoded, rows: int, classes: int, growth: Growth, random: n
         np.empty(classes, CLASS),
         np.empty(rows, _VALUE),
         np.empty(rows, CELL),
-        new_tally(rows, sizes.max(initial=0)),
+        new_histogram(rows, sizes.max(initial=0)),
         np.empty(rows + 1, np.int64) if growth.intervals else None,
     )
 
 
-@step
+@subroutine
 def choose_column(data: Encoded, cases: np.ndarray, counts: np.ndarray, growth: Growth, search: Search) -> int:
     """Return the column to split on: that of the highest gain ratio among those of at least average gain."""
     # Deep nodes hold few of the classes. Numbering those afresh makes the search independent of how many there are.
@@ -104,8 +100,8 @@ def choose_column(data: Encoded, cases: np.ndarray, counts: np.ndarray, growth: 
             order[drawn], order[other] = order[other], order[drawn]
         column = order[drawn]
         drawn += 1
-        filled = tally(cases, data.codes[column], data.columns[column].size, classes, search.tally)
-        cells = search.tally.cells[:filled]
+        filled = fill_histogram(cases, data.codes[column], data.columns[column].codes, classes, search.histogram)
+        cells = search.histogram.cells[:filled]
         splits[column].gain = NO_TEST
         if cells[0].code != cells[filled - 1].code:
             varying += 1
@@ -125,7 +121,7 @@ def choose_column(data: Encoded, cases: np.ndarray, counts: np.ndarray, growth: 
     return best
 
 
-@step
+@subroutine
 def _best_test(
     data: Encoded, column: int, cells: np.ndarray, classes: np.ndarray, growth: Growth, search: Search
 ) -> None:
@@ -145,7 +141,7 @@ def _best_test(
         least = max(growth.min_cases, min(_CUT_SHARE * known / len(search.classes), growth.cut_cap))
         split.kind, tops = RANGES, data.tops[about.offset :]
         after, branch_terms, split.picks = _cuts(cells, classes, known, least, growth, tops, picks, search.waiting)
-    elif growth.subsets and about.size > 2:
+    elif growth.subsets and about.codes > 2:
         split.kind = SUBSET
         after, branch_terms, split.picks = _subset(
             cells, classes, known, growth, search.values, search.reordered, picks
@@ -165,7 +161,7 @@ def _best_test(
             split.info = (x_log_x(weight) - x_log_x(known) - x_log_x(unknown)) / weight
 
 
-@step
+@subroutine
 def _cuts(
     cells: np.ndarray,
     classes: np.ndarray,
@@ -188,7 +184,7 @@ def _cuts(
     return after, branch_terms, count
 
 
-@step
+@subroutine
 def code_at_midpoint(tops: np.ndarray, below: int, above: int) -> int:
     """Return the last code, of the whole training set, that is not above the midpoint of two codes' values."""
     midpoint = tops[below] / 2 + tops[above] / 2
@@ -201,7 +197,7 @@ def code_at_midpoint(tops: np.ndarray, below: int, above: int) -> int:
     return below
 
 
-@step
+@subroutine
 def _branch_a_value(cells: np.ndarray, classes: np.ndarray, min_cases: float) -> tuple[float, float]:
     after, branch_terms, large_enough, start = 0.0, 0.0, 0, ZERO
     while start < len(cells):
@@ -214,7 +210,7 @@ def _branch_a_value(cells: np.ndarray, classes: np.ndarray, min_cases: float) ->
     return after if large_enough >= 2 else np.inf, branch_terms
 
 
-@step
+@subroutine
 def _subset(
     cells: np.ndarray,
     classes: np.ndarray,
@@ -246,7 +242,7 @@ def _subset(
     return best_after + growth.penalty * choice, x_log_x(best_left) + x_log_x(weight - best_left), picked
 
 
-@step
+@subroutine
 def _reorder(cells: np.ndarray, values: np.ndarray, label: int, reordered: np.ndarray) -> None:
     """Copy the cells with their values in the order of `label`'s share, by Shell sort."""
     for place in range(len(values)):

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from rulegen.columns.names import Names
 from rulegen.errors import TableError
 from rulegen.files import PathLike, explain_unreadable
+from rulegen.options import Reading
 from rulegen.tables.limits import check_width
-from rulegen.tables.names import Names
-from rulegen.tables.options import Reading
 from rulegen.tables.source import Source
 from rulegen.tables.unpacking import STDIN, PlainFile, unpacked
 
@@ -43,8 +43,6 @@ def reported(path: PathLike) -> Iterator[None]:
         yield
     except TableError as error:
         raise TableError(f"{shown}: {error}") from None
-    except UnicodeError as error:
-        raise TableError(f"{shown}: {_explain_undecodable(error)}") from error
     except pa.ArrowException as error:
         raise TableError(f"{shown}: cannot read it: {error}") from error
     except OSError as error:
@@ -58,12 +56,3 @@ def _format_of(file: PlainFile) -> str:
         return "c45"
     by_text = "jsonl" if file.opening(2) == b'{"' else "csv"
     return _BY_SIGNATURE.get(file.opening(4)) or _BY_SUFFIX.get(suffix, by_text)
-
-
-def _explain_undecodable(error: UnicodeError) -> str:
-    near = ""
-    if isinstance(error, UnicodeDecodeError):
-        near = f" as {error.encoding}, near {error.object[max(error.start - 20, 0) : error.end + 10]!r}".replace(
-            "b'", "'", 1
-        )
-    return f"its text cannot be decoded{near}. Name its encoding with --encoding, or save it as UTF-8."

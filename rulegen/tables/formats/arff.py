@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from rulegen.columns.words import quoted
 from rulegen.errors import TableError
 from rulegen.model import Kind
-from rulegen.tables.formats.declared import Attribute, Cells, source_of
-from rulegen.tables.formats.records import lines_of
-from rulegen.tables.options import Reading
-from rulegen.tables.source import Source
-from rulegen.tables.unpacking import PlainFile, as_utf8
-from rulegen.tables.words import quoted
+from rulegen.options import Reading
+from rulegen.tables.source import Attribute, Cells, Source, declared_source
+from rulegen.tables.unpacking import PlainFile, as_utf8, lines_of
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}},]|[^\s{{}},%]+")
@@ -20,13 +18,13 @@ _KINDS = {"numeric": Kind.NUMBER, "real": Kind.NUMBER, "integer": Kind.NUMBER, "
 
 
 def read(file: PlainFile, reading: Reading) -> Source:
-    path, _ = as_utf8(file, reading)
+    path = as_utf8(file, reading)
     numbered = ((number, line.strip()) for number, line in enumerate(lines_of(path), 1))
-    lines = ((number, line) for number, line in numbered if line[:1] not in "%" and number not in reading.skip_row)
+    lines = ((number, line) for number, line in numbered if line[:1] not in "%" and number not in reading.skipped_rows)
     attributes = list(_attributes(lines))
     if not attributes:
         raise TableError("it declares no @attribute, so it is not ARFF.")
-    return source_of(attributes, _target(attributes), lines, partial(_cells, attributes))
+    return declared_source(attributes, _target(attributes), lines, partial(_cells, attributes))
 
 
 def _attributes(lines: Iterator[tuple[int, str]]) -> Iterator[Attribute]:

@@ -3,14 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from rulegen.errors import TableError
+from rulegen.columns.words import quoted
+from rulegen.errors import TableError, option, together
 from rulegen.model import Kind
-from rulegen.tables.formats.declared import Attribute, Cells, source_of
-from rulegen.tables.formats.records import lines_of
-from rulegen.tables.options import Reading
-from rulegen.tables.source import Source
-from rulegen.tables.unpacking import PlainFile, as_utf8, unpacked
-from rulegen.tables.words import quoted
+from rulegen.options import Reading
+from rulegen.tables.source import Attribute, Cells, Source, declared_source
+from rulegen.tables.unpacking import PlainFile, as_utf8, lines_of, unpacked
 
 _CLASS = "class"
 _KINDS = {"continuous": Kind.NUMBER, "date": Kind.DATE, "timestamp": Kind.DATE, "ignore": None, "label": None}
@@ -22,13 +20,13 @@ def read(file: PlainFile, reading: Reading) -> Source:
 
     names, data = (file, sibling(".data")) if file.name.suffix.lower() == ".names" else (sibling(".names"), file)
     attributes, target = _declarations(names, reading)
-    rows = ((number, line) for number, line in _lines(data, reading) if number not in reading.skip_row)
-    return source_of(attributes, target, rows, _cells)
+    rows = ((number, line) for number, line in _lines(data, reading) if number not in reading.skipped_rows)
+    return declared_source(attributes, target, rows, _cells)
 
 
 def _lines(file: PlainFile, reading: Reading) -> Iterator[tuple[int, str]]:
     """Yield the numbered lines that hold more than a comment."""
-    for number, line in enumerate(lines_of(as_utf8(file, reading)[0]), 1):
+    for number, line in enumerate(lines_of(as_utf8(file, reading)), 1):
         if content := _split(line, "|")[0].strip():
             yield number, content
 
@@ -58,7 +56,7 @@ def _attribute(entry: str, file: PlainFile) -> Attribute:
 def _not_names(file: PlainFile, reason: str) -> TableError:
     return TableError(
         f"{file.name.name} is not a C4.5 names file: {reason}. "
-        "To read the rows without it, pass --format csv --header-row 0."
+        f"To read the rows without it, pass {together(option.format('csv'), option.header_row(0))}."
     )
 
 

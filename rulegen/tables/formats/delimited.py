@@ -1,46 +1,76 @@
-"""CSV and TSV. `blocks` parses the file for as long as its rows are regular, and `records` takes over from there."""
+"""CSV and TSV: which character parts the cells, where the header is, and which of the rows below it are data."""
 
-import codecs
 import re
 from collections import Counter
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, tee
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.errors import TableError
-from rulegen.tables.formats.blocks import parsed_blocks
-from rulegen.tables.formats.records import detect_delimiter, lines_of, records_of
-from rulegen.tables.layout import HEAD_ROWS, Header, Row, find_header
-from rulegen.tables.options import Reading
-from rulegen.tables.source import Batch, Source
-from rulegen.tables.unpacking import PlainFile, as_utf8
-from rulegen.tables.words import TEXT
+from rulegen.errors import TableError, option
+from rulegen.options import Reading
+from rulegen.parallel import in_order, thread_count
+from rulegen.tables.formats.records import ParsedRows, as_lists, blocks_of, parse
+from rulegen.tables.layout import HEAD_ROWS, NumberedRow, find_header
+from rulegen.tables.limits import MAX_CELL_LENGTH
+from rulegen.tables.source import Batch, Header, Source, joined
+from rulegen.tables.unpacking import PlainFile, as_utf8, lines_of
+from rulegen.wording import counted
 
-_CELLS_A_BATCH = 200_000
+# In a tie the rarer character wins: commas also turn up in titles and in numbers.
+_DELIMITERS = "\t;|,"
+_HEAD_BYTES = 1 << 14
+_BLOCK_BYTES = 2 << 20
+_BLOCK_BYTES_A_COLUMN = 4 << 10
+# Each thread holds a block, so their number sets the memory that streaming takes.
+_MOST_BLOCKS = 4
+_BLANK = " \t\u00a0\x1a"
 
 
 def read(file: PlainFile, reading: Reading) -> Source:
-    path, notes = as_utf8(file, reading)
-    head_rows = (reading.header_row or 0) + HEAD_ROWS
+    path, head_rows = as_utf8(file, reading), (reading.header_row or 0) + HEAD_ROWS
     lines = list(islice(lines_of(path), head_rows))
     if lines and re.match(r"\s*<(!doctype|html|table|\?xml)", lines[0], re.IGNORECASE):
         raise TableError("it is a web page or XML, not a table. Open it in a spreadsheet and save it as CSV or xlsx.")
     announced = re.match(r'"?sep=(.)"?\W*$', lines[0], re.IGNORECASE) if lines else None
-    delimiter = reading.delimiter or (announced[1] if announced else detect_delimiter(lines))
-    skipped = {*reading.skip_row, *([1] if announced else [])}
-    head = [row for row in islice(records_of(lines_of(path), delimiter), head_rows) if row[0] not in skipped]
+    delimiter = reading.delimiter or (announced[1] if announced else _detect_delimiter("".join(lines)))
+    skipped = reading.skipped_rows | ({1} if announced else set())
+    head = [row for row in islice(_first_rows(path, delimiter), head_rows) if row[0] not in skipped]
     header = _without_trailing_blanks(find_header(head, reading.header_row))
-    widths = Counter(len(cells) for number, cells in head if number > header.number and cells)
+    widths = Counter(len(cells) for number, cells in head if number > header.number and any(cells))
     width = max([len(header.headings), *(width for width, _ in widths.most_common(1))])
     body = _Body(path, delimiter, header.number, header.names, width, skipped)
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     usual_decimal = None if delimiter == ";" else "point"
-    return Source(header.names, body.batches, header.headings, is_text=True, usual_decimal=usual_decimal, notes=notes)
+    return Source(header.names, body.batches, header.headings, is_text=True, usual_decimal=usual_decimal)
+
+
+def _detect_delimiter(head: str) -> str:
+    """Return the character that splits the most lines, and most evenly."""
+
+    def evenness(delimiter: str) -> int:
+        unpadded = head.replace(f'{delimiter} "', f'{delimiter}"')
+        widths = Counter(len(cells) for cells in as_lists(unpadded.encode(), delimiter) if any(cells))
+        split = [rows for width, rows in widths.items() if width > 1]
+        return sum(split) + max(split) if sum(split) * 3 > widths[1] else 0
+
+    scores = {delimiter: evenness(delimiter) for delimiter in _DELIMITERS if delimiter in head}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+
+
+def _first_rows(path: Path, delimiter: str) -> Iterator[NumberedRow]:
+    """Yield each row with the number that a spreadsheet would show for it."""
+    number = 0
+    for block in blocks_of(path, delimiter, _HEAD_BYTES):
+        if block is None:
+            raise _open_quote(number + 1)
+        for cells in as_lists(block, delimiter):
+            number += 1
+            yield number, cells
 
 
 def _without_trailing_blanks(header: Header) -> Header:
@@ -60,62 +90,70 @@ class _Body:
     skipped: Collection[int]
 
     def batches(self) -> Iterator[Batch]:
-        # In a single column, only `records` can tell an empty line from an empty cell in quotes.
-        is_plain = len(self.names) > 1 and self.delimiter.isascii()
-        irregular_from = (yield from self._regular_batches()) if is_plain else self.header_row + 1
-        if irregular_from is not None:
-            yield from self._careful_batches(irregular_from)
+        blocks = blocks_of(self.path, self.delimiter, max(_BLOCK_BYTES, self.width * _BLOCK_BYTES_A_COLUMN))
+        first = 1
+        for parts in in_order(self._parse, blocks, min(thread_count(), _MOST_BLOCKS)):
+            if parts is None:
+                raise _open_quote(first)
+            if kept := [batch for part in parts if (batch := self._data(part.cells, part.positions + first))]:
+                yield kept[0] if len(kept) == 1 else _in_order(joined(kept))
+            first += sum(len(part.positions) for part in parts)
 
-    def _regular_batches(self) -> Generator[Batch, None, int | None]:
-        """Yield batches, and return the number of the first row that is left to read, if any is."""
-        number = self.header_row + 1
-        for cells in parsed_blocks(self.path, self._start(), self.delimiter, self.width):
-            if cells is None or not all(pc.all(_is_blank(extra)).as_py() for extra in cells.columns[len(self.names) :]):
-                return number
-            yield self._without_empty_rows(cells, number)
-            number += cells.num_rows
-        return None
+    def _parse(self, block: bytes | None) -> list[ParsedRows] | None:
+        return None if block is None else parse(block, self.delimiter, self.width)
 
-    def _start(self) -> int:
-        """Return the offset of the first byte under the header."""
-        lines, taken = tee(lines_of(self.path))
-        above = islice(records_of(lines, self.delimiter), self.header_row)
-        line_count = sum(1 + len(re.findall(r"\r\n?|\n", ",".join(cells))) for _, cells in above)
-        with self.path.open("rb") as file:
-            mark = len(codecs.BOM_UTF8) if file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8 else 0
-        return mark + sum(len(line.encode()) for line in islice(taken, line_count))
-
-    def _without_empty_rows(self, cells: pa.Table, first_number: int) -> Batch:
-        cells = pa.table(cells.columns[: len(self.names)], self.names)
-        numbers = np.arange(first_number, first_number + cells.num_rows)
-        is_empty = np.ones(cells.num_rows, bool)
-        for column in cells.columns:
-            is_empty &= _is_blank(column).to_numpy()
-            if not is_empty.any():
-                break
-        is_kept = ~(is_empty | np.isin(numbers, list(self.skipped)))
-        return Batch(cells, numbers) if is_kept.all() else Batch(cells.filter(is_kept), numbers[is_kept])
-
-    def _careful_batches(self, first_number: int) -> Iterator[Batch]:
-        rows = filter(self._is_data, islice(records_of(lines_of(self.path), self.delimiter), first_number - 1, None))
-        while batch := list(islice(rows, _CELLS_A_BATCH // self.width + 1)):
-            columns = [pa.array([cells[at] or None for _, cells in batch], TEXT) for at in range(len(self.names))]
-            yield Batch(pa.table(columns, self.names), np.array([number for number, _ in batch]))
-
-    def _is_data(self, row: Row) -> bool:
-        number, cells = row
-        is_lone_blank = cells == [""] and len(self.names) == 1
-        if number in self.skipped or not ("".join(cells).strip(" \t\u00a0\x1a") or is_lone_blank):
-            return False
-        if len(cells) < len(self.names) or "".join(cells[len(self.names) :]).strip():
-            cause = "" if len(cells) < len(self.names) else f" A cell that holds {self.delimiter!r} needs quotes."
+    def _data(self, cells: pa.Table, numbers: np.ndarray) -> Batch | None:
+        """Keep the rows that are data, given some of one width. One that does not fit the header is an error."""
+        count = len(self.names)
+        is_empty = _are_blank(cells.columns, len(cells))
+        if count == 1 == cells.num_columns:
+            is_empty &= pc.not_equal(cells[0], "").fill_null(True).to_numpy()
+        is_data = ~is_empty & (numbers > self.header_row) & ~np.isin(numbers, list(self.skipped))
+        fits = _are_blank(cells.columns[count:], len(cells)) & (cells.num_columns >= count)
+        for number in numbers[is_data & ~fits][:1].tolist():
+            cause = "" if cells.num_columns < count else f" A cell that holds {self.delimiter!r} needs quotes."
             raise TableError(
-                f"row {number} is ragged: it has {len(cells)} cell{'s' * (len(cells) > 1)}, but the header names "
-                f"{len(self.names)}.{cause} Correct the row, or leave it out with --skip-row {number}. "
-                "If the layout was misjudged, pass --delimiter or --header-row."
+                f"row {number} is ragged: it has {counted(cells.num_columns, 'cell')}, but the header names "
+                f"{count}.{cause} Correct the row, or leave it out with {option.skip_row(number)}. "
+                f"If the layout was misjudged, pass {option.delimiter} or {option.header_row}."
             )
-        return True
+        rows = np.flatnonzero(is_data)
+        if not len(rows):
+            return None
+        cells = pa.table(cells.columns[:count], self.names)
+        is_one_run = rows[-1] - rows[0] == len(rows) - 1
+        batch = Batch(cells.slice(rows[0], len(rows)) if is_one_run else cells.filter(is_data), numbers[rows])
+        _check_cell_lengths(batch)
+        return batch
 
 
-def _is_blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_is_space(cells).fill_null(True)
+def _are_blank(columns: Sequence[pa.ChunkedArray], row_count: int) -> np.ndarray:
+    rows = np.arange(row_count)
+    for cells in columns:
+        cells = cells if len(rows) == row_count else cells.take(rows)
+        rows = rows[pc.equal(pc.utf8_ltrim(cells, _BLANK), "").fill_null(True).to_numpy()]
+        if not len(rows):
+            break
+    return np.bincount(rows, minlength=row_count) > 0
+
+
+def _in_order(batch: Batch) -> Batch:
+    order = np.argsort(batch.numbers)
+    return Batch(batch.cells.take(order), batch.numbers[order])
+
+
+def _check_cell_lengths(batch: Batch) -> None:
+    for cells in batch.cells.columns:
+        if cells.nbytes > MAX_CELL_LENGTH:
+            position = pc.index(pc.greater(pc.utf8_length(cells), MAX_CELL_LENGTH), True).as_py()
+            if position >= 0:
+                raise TableError(
+                    f"{batch.place(position)}: a cell is longer than the limit of {MAX_CELL_LENGTH:,} characters."
+                )
+
+
+def _open_quote(number: int) -> TableError:
+    return TableError(
+        f'row {number} opens a quote (") that is not closed at the end of its cell. '
+        'Close it; a quote inside a quoted cell is written twice ("").'
+    )

@@ -6,22 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from rulegen.errors import TableError
-from rulegen.tables.formats.objects import source_of
-from rulegen.tables.formats.records import lines_of
-from rulegen.tables.layout import Header
+from rulegen.options import Reading
 from rulegen.tables.limits import check_width
-from rulegen.tables.options import Reading
-from rulegen.tables.source import Source
-from rulegen.tables.unpacking import PlainFile, as_utf8
+from rulegen.tables.source import Header, Source, source_of
+from rulegen.tables.unpacking import PlainFile, as_utf8, lines_of
 
 
 def read(file: PlainFile, reading: Reading) -> Source:
-    path, _ = as_utf8(file, reading)
+    path = as_utf8(file, reading)
     with path.open(encoding="utf-8-sig") as text:
         is_array = text.read(100).lstrip().startswith("[")
     unit = "record" if is_array else "line"
     found = enumerate(_parse(path.read_text("utf-8-sig"), 1), 1) if is_array else _by_line(path, reading)
-    records = {number: record for number, record in found if number not in reading.skip_row}
+    records = {number: record for number, record in found if number not in reading.skipped_rows}
     for number, record in records.items():
         if not isinstance(record, dict):
             raise TableError(f'{unit} {number} is not a JSON object, such as {{"name": "value"}}.')
@@ -33,7 +30,7 @@ def read(file: PlainFile, reading: Reading) -> Source:
 
 def _by_line(path: Path, reading: Reading) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines_of(path), 1):
-        if line.strip() and number not in reading.skip_row:
+        if line.strip() and number not in reading.skipped_rows:
             yield number, _parse(line.rstrip(), number)
 
 

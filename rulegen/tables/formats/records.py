@@ -1,72 +1,124 @@
-"""CSV records, parsed one at a time by the standard library: slow, but exact about what is wrong and where."""
+"""CSV text as rows of cells. Arrow parses it, a block of whole rows at a time."""
 
-import csv
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import count
+import codecs
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, NamedTuple, cast
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from rulegen.columns.words import TEXT
 from rulegen.errors import TableError
-from rulegen.tables.layout import Row
-from rulegen.tables.limits import MAX_CELL_LENGTH, MAX_LINE_LENGTH, cell_too_long
+from rulegen.tables.limits import MAX_LINE_LENGTH, check_width
 
-# In a tie the rarer character wins: commas also turn up in titles and in numbers.
-_DELIMITERS = "\t;|,"
-
-csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
-
-
-def lines_of(path: Path) -> Iterator[str]:
-    """Yield the lines of a UTF-8 file, each with whichever line end it has."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
-            if len(line) > MAX_LINE_LENGTH:
-                raise TableError(f"line {number} is longer than the limit of {MAX_LINE_LENGTH:,} characters.")
-            yield line
+# Arrow splits at one byte, so any other delimiter is swapped for this one.
+_STAND_IN = "\x1f"
+_OPENED = rb'"[^"]*+(?:""[^"]*+)*+'
+_ON_ONE_LINE = rb'"[^"\r\n]*+(?:""[^"\r\n]*+)*+"'
 
 
-def records_of(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    """Yield each record with the row number that a spreadsheet would show for it."""
-    taken: list[str] = []
+class ParsedRows(NamedTuple):
+    """ParsedRows of one width, each with its position in its block."""
 
-    def taking() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line
+    cells: pa.Table
+    positions: np.ndarray
 
-    reader = csv.reader(taking(), delimiter=delimiter)
-    for number in count(1):
-        try:
-            cells = next(reader, None)
-            if cells is None:
+
+def blocks_of(path: Path, delimiter: str, size: int) -> Iterator[bytes | None]:
+    """Yield a UTF-8 file in blocks of whole rows, and at last None if the next row opens a quote and never closes it.
+
+    Arrow would let such a quote swallow the rows below it, and would not see a quote that follows a space.
+    """
+    mark = re.escape(_byte_for(delimiter).encode())
+    starts_cell = rb"(?<![^%b\r\n])" % mark
+    padded = re.compile(rb'%b *+(%b"?)' % (starts_cell, _OPENED))
+    # A quote in the middle of a cell is a letter. Text may follow a closing quote only if the cell has one line.
+    quoted = rb'%b(?:%b"(?= *+(?:[%b\r\n]|\Z))|%b)' % (starts_cell, _OPENED, mark, _ON_ONE_LINE)
+    closed = re.compile(rb'(?:[^"]++|%b|(?<=[^%b\r\n])")*+' % (quoted, mark))
+    with path.open("rb") as file:
+        data = file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
+        while data := data + (more := file.read(max(size, len(data)))):
+            if not delimiter.isascii():
+                data = data.replace(delimiter.encode(), _STAND_IN.encode())
+            has_quotes = b'"' in data
+            if has_quotes and b' "' in data:
+                data = padded.sub(rb"\1", data)
+            # A CR at the very end may be half of a line end.
+            end = _line_start(data, len(data) - data.endswith(b"\r")) if more else len(data)
+            while has_quotes and (opening := cast(re.Match, closed.match(data, 0, end)).end()) < end:
+                end = _line_start(data, opening)
+            if end:
+                yield data[:end]
+                data = data[end:]
+            elif not more or len(data) > MAX_LINE_LENGTH:
+                if not has_quotes:
+                    raise TableError(f"a line is longer than the limit of {MAX_LINE_LENGTH:,} bytes.")
+                yield None
                 return
-            # Only a strict reader notices that an open quote has swallowed line ends, and only one that drops
-            # padding sees a quote after it.
-            spans_lines = len(taken) > 1 or (bool(cells) and cells[-1].endswith(("\n", "\r")))
-            if spans_lines or (f"{delimiter} " in taken[0] and ' "' in taken[0]):
-                cells = next(csv.reader(taken, delimiter=delimiter, skipinitialspace=True, strict=spans_lines))
-        except csv.Error as error:
-            if len(taken[-1]) > MAX_CELL_LENGTH:
-                raise cell_too_long(f"row {number}") from error
-            raise TableError(
-                f'row {number} opens a quote (") that is not closed at the end of its cell. '
-                'Close it; a quote inside a quoted cell is written twice ("").'
-            ) from error
-        taken.clear()
-        yield number, cells
 
 
-def detect_delimiter(lines: list[str]) -> str:
-    """Return the character that splits the most lines, and most evenly."""
+def parse(block: bytes, delimiter: str, width: int) -> list[ParsedRows]:
+    """Return the rows that have `width` cells, and then those of each other width. An empty line counts as `width`."""
+    others: dict[int, dict[int, str]] = defaultdict(dict)
 
-    def evenness(delimiter: str) -> int:
-        widths: Counter[int] = Counter()
-        with suppress(csv.Error):
-            for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
-                widths[len(cells)] += any(cells)
-        split = [rows for width, rows in widths.items() if width > 1]
-        return sum(split) + max(split) if sum(split) * 3 > widths[1] else 0
+    def set_aside(row: Any) -> str:
+        others[row.actual_columns][row.number - 1] = row.text
+        return "skip"
 
-    scores = {delimiter: evenness(delimiter) for delimiter in _DELIMITERS if any(delimiter in line for line in lines)}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+    cells = _cells(block, delimiter, width, set_aside)
+    odd = [position for rows in others.values() for position in rows]
+    parts = [ParsedRows(cells, np.delete(np.arange(len(cells) + len(odd)), odd))]
+    for other_width, rows in others.items():
+        check_width(other_width)
+        parts.append(
+            ParsedRows(_cells("\n".join(rows.values()).encode(), delimiter, other_width), np.array(list(rows)))
+        )
+    return parts
+
+
+def as_lists(block: bytes, delimiter: str) -> list[list[str]]:
+    """Return every row of a small block, in order."""
+    rows: dict[int, list[str]] = {}
+    for cells, positions in parse(block, delimiter, 1):
+        lines = zip(*(column.fill_null("").to_pylist() for column in cells.columns), strict=True)
+        rows.update(zip(positions.tolist(), map(list, lines), strict=True))
+    return [rows[position] for position in sorted(rows)]
+
+
+def _cells(block: bytes, delimiter: str, width: int, on_other_width: Callable[[Any], str] | None = None) -> pa.Table:
+    names = [str(position) for position in range(width)]
+    cells = csv.read_csv(
+        pa.py_buffer(block if block.endswith((b"\n", b"\r")) else block + b"\n"),
+        csv.ReadOptions(column_names=names, block_size=len(block) + 2, use_threads=False),
+        csv.ParseOptions(
+            delimiter=_byte_for(delimiter),
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_other_width,
+        ),
+        # In a single column, an empty cell in quotes is a row, and an empty line is not.
+        csv.ConvertOptions(
+            check_utf8=False,
+            column_types=dict.fromkeys(names, TEXT),
+            null_values=[""],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=width > 1,
+        ),
+    )
+    if delimiter.isascii():
+        return cells
+    return pa.table([pc.replace_substring(column, _STAND_IN, delimiter) for column in cells.columns], names)
+
+
+def _byte_for(delimiter: str) -> str:
+    return delimiter if delimiter.isascii() else _STAND_IN
+
+
+def _line_start(data: bytes, offset: int) -> int:
+    line_feed = data.rfind(b"\n", 0, offset)
+    return max(line_feed, data.rfind(b"\r", line_feed + 1, offset)) + 1

@@ -15,14 +15,13 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from rulegen.errors import TableError, did_you_mean
-from rulegen.tables.formats.objects import source_of
+from rulegen.columns.words import spell
+from rulegen.errors import TableError, did_you_mean, option
+from rulegen.options import Reading
 from rulegen.tables.layout import HEAD_ROWS, find_header
 from rulegen.tables.limits import check_width
-from rulegen.tables.options import Reading
-from rulegen.tables.source import Source
+from rulegen.tables.source import Source, source_of
 from rulegen.tables.unpacking import PlainFile
-from rulegen.tables.words import spell
 
 
 def read(file: PlainFile, reading: Reading) -> Source:
@@ -34,7 +33,7 @@ def read(file: PlainFile, reading: Reading) -> Source:
     except CalamineError as error:
         raise TableError(f"cannot read it as a workbook: {error}.") from error
     first_number = sheet.start[0] + 1 if sheet.start else 1
-    skipped = set(reading.skip_row)
+    skipped = reading.skipped_rows
     rows = [(at, cells) for at, cells in enumerate(grid, first_number) if at not in skipped and not _is_empty(cells)]
     head = rows[: (reading.header_row or 0) + HEAD_ROWS]
     header = find_header([(at, [_text(cell) for cell in cells]) for at, cells in head], reading.header_row)
@@ -56,11 +55,11 @@ def _sheet(workbook: CalamineWorkbook, wanted: str | int | None) -> tuple[Calami
     shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
     visible = [sheet.name for sheet in workbook.sheets_metadata if (sheet.typ, sheet.visible) == shown]
     if not visible:
-        raise TableError("the workbook has no visible sheet. Name one with --sheet.")
+        raise TableError(f"the workbook has no visible sheet. Name one with {option.sheet}.")
     sheets = map(load, visible)
     sheet = next((sheet for sheet in sheets if min(sheet.width, sheet.height) > 1), None)
     sheet = sheet or max(map(load, visible), key=lambda sheet: sheet.height)
-    note = f'Read the sheet "{sheet.name}"; --sheet chooses among {", ".join(visible)}.'
+    note = f'Read the sheet "{sheet.name}"; {option.sheet} chooses among {", ".join(visible)}.'
     return sheet, [note] if len(visible) > 1 else []
 
 

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
 
-from rulegen.export import ExportWarning
+from rulegen.errors import ExportWarning
 from rulegen.model import Kind
 
 DMN = "{https://www.omg.org/spec/DMN/20191111/MODEL/}"

@@ -12,8 +12,9 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from support.strategies import AWKWARD_NAMES, AWKWARD_TEXTS, rule_lists
 
 import rulegen
-from rulegen.engines.probes import probes
-from rulegen.model import Comments, Condition, Input, Kind, Operator, Rule, RuleList
+from rulegen.model import Comments, Condition, Input, Kind, Operator, Rule
+from rulegen.rule_list import RuleList
+from rulegen.verification.probes import probes
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 MORE_AWKWARD = (

@@ -10,10 +10,10 @@ import itertools
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rulegen.engines.database import connect
-from rulegen.engines.verify import load_rows
-from rulegen.export.dialects import DIALECTS
+from rulegen.backends.database import connect
+from rulegen.export.sql.dialects import DIALECTS
 from rulegen.model import Input, Kind
+from rulegen.verification.verify import load_rows
 
 _ARROW_TYPES = {Kind.TEXT: "string", Kind.NUMBER: "double", Kind.DATE: "timestamp[us]", Kind.BOOLEAN: "bool"}
 _serial = itertools.count()

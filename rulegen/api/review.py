@@ -1,0 +1,178 @@
+"""The calls that judge, compare, present and prove a rule list. Each takes a `RuleList`, or the path of its file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rulegen.errors import OptionError
+from rulegen.files import check_output, write_file
+from rulegen.keywords import declared, taking
+from rulegen.language.reader import Rules, as_document, as_model, read_document
+from rulegen.model import DecisionList, Kind
+from rulegen.options import Aims, Confidence, Costs, Reading, Storage, Table, Threads, Weight
+from rulegen.review.consult import Question, ask_at_terminal
+from rulegen.rule_list import RuleList
+
+if TYPE_CHECKING:
+    from rulegen.review.consult import Consultation
+    from rulegen.review.diff import Difference
+    from rulegen.review.evaluation import Evaluation
+    from rulegen.review.findings import Findings
+    from rulegen.scoring.counting import Cases
+    from rulegen.verification.verify import Verification
+
+
+@dataclass(eq=False)
+class Evaluate(Storage, Confidence, Costs, Weight):
+    rules: Rules
+    table: Table
+    _: KW_ONLY
+    by: str | None = declared(None, "Repeat the figures for each value of a column, or each month of a date.", "COL")
+    update: bool = declared(False, "Rewrite the statistics in the rule file, and nothing else.")
+    reorder: bool = declared(False, "Rewrite the statistics in the rule file, and sort its rules by bound.")
+
+
+@taking(Evaluate)
+def evaluate(call: Evaluate) -> Evaluation:
+    """Measure a rule list, and each of its rules, on a table that has the target. `table` is as for `learn`.
+
+    After `reorder`, the result is that of the sorted list.
+    """
+    from rulegen.backends.opening import files_of, frame_in_memory, in_engine
+    from rulegen.backends.patterns import count_patterns
+    from rulegen.review.evaluate import changed_decisions, group_rows, measure, rewritten
+    from rulegen.scoring.counting import cases_in
+
+    document = None
+    if call.update or call.reorder:
+        if isinstance(call.rules, DecisionList):
+            raise OptionError(
+                "update and reorder rewrite a file, so pass its path. For a list in memory, use recounted()."
+            )
+        document = read_document(call.rules)
+        check_output(call.rules, files_of(call.table, call.db))
+    model = document.model if document else as_model(call.rules)
+    cases: Cases
+    if opening := in_engine(call.table, call):
+        with opening as stored:
+            cases, frame = count_patterns(stored, model, by=call.by, weight=call.weight)
+    else:
+        types = {call.weight: Kind.NUMBER} if isinstance(call.weight, str) else None
+        frame = frame_in_memory(call.table, call, model, with_target=True, types=types)
+        cases = cases_in(model, frame, call.weight)
+    groups = None if call.by is None else group_rows(frame, model, call.by, call.date_order)
+    measured = partial(measure, cases=cases, aims=Aims.among(call), confidence=call.confidence, groups=groups)
+    evaluation = measured(model)
+    if document is None:
+        return evaluation
+    after = rewritten(document, evaluation, reorder=call.reorder)
+    if call.reorder:
+        evaluation = replace(measured(after.model), reordered_rows=changed_decisions(model, after.model, cases))
+    if after.source != document.source:
+        write_file(after.source.name, after.source.as_bytes())
+    return evaluation
+
+
+@dataclass(eq=False)
+class Check(Reading):
+    rules: Rules
+    table: Table | None = None
+
+
+@taking(Check)
+def check(call: Check) -> Findings:
+    """Find the mistakes in a rule list and, on a table, the rules that no longer hold.
+
+    The table need not have the target; without it, bounds are not checked.
+    """
+    from rulegen.review.check import findings_in
+
+    document = as_document(call.rules)
+    cases = None if call.table is None else _cases(document.model, call.table, call, needs_target=False)
+    return findings_in(document, cases)
+
+
+@dataclass(eq=False)
+class Diff(Reading):
+    old: Rules
+    new: Rules
+    table: Table | None = None
+
+
+@taking(Diff)
+def diff(call: Diff) -> Difference:
+    """Compare two rule lists: their rules, their meaning and, on a table, their decisions."""
+    from rulegen.review.diff import difference_between
+
+    old, new = as_model(call.old), as_model(call.new)
+    if call.table is None:
+        return difference_between(old, new, None)
+    from rulegen.backends.opening import frame_in_memory
+    from rulegen.review.changed_rows import ChangedRows
+
+    return difference_between(old, new, ChangedRows(old, new, frame_in_memory(call.table, call, old, new)))
+
+
+@dataclass(eq=False)
+class Report(Reading):
+    rules: Rules
+    table: Table
+    _: KW_ONLY
+    examples: int = declared(0, "Show N rows of the table under each rule.", "N", least=0)
+    title: str | None = declared(None, "The page's heading.", "TEXT")
+    data_name: str | None = declared(None, "What the page calls the table, if not by its file's name.", "TEXT")
+
+
+@taking(Report)
+def report(call: Report) -> str:
+    """Return one HTML page that presents a rule list, with every figure counted on the table."""
+    from rulegen.review.report import report_page
+
+    document = as_document(call.rules)
+    cases = _cases(document.model, call.table, call, needs_target=True)
+    rules_name, data_name = (
+        Path(given).name if isinstance(given, str | os.PathLike) and given != "-" else None
+        for given in (call.rules, call.table)
+    )
+    return report_page(document, cases, call.examples, call.title, rules_name, call.data_name or data_name)
+
+
+def consult(
+    rules: Rules, answers: Mapping[str, object] | None = None, *, ask: Callable[[Question], object] = ask_at_terminal
+) -> Consultation:
+    """Decide one case. `answers` holds what is known ahead, with None for unknown; `ask` is called for the rest.
+
+    A question is asked only for the first rule that the answers so far have not ruled out.
+    """
+    from rulegen.review.consult import consultation
+
+    return consultation(as_model(rules), answers or {}, ask)
+
+
+@dataclass(eq=False)
+class Verify(Threads):
+    model: Rules
+    db: str | None = declared(None, "Run the SQL on this SQLite, DuckDB, PostgreSQL or MySQL database.", "URL")
+    _: KW_ONLY
+    table: str | None = declared(None, "Check the rows of this table of the database, not made-up ones.", "NAME")
+    to: str | None = declared(None, "Run the code in this language.", "[python|javascript|java]")
+
+
+@taking(Verify)
+def verify(call: Verify) -> Verification:
+    """Run an export on its real engine, and compare every answer with that of `explain`."""
+    from rulegen.verification.verify import verify_export
+
+    return verify_export(RuleList.of(as_model(call.model)), call.db, call.to, call.table)
+
+
+def _cases(model: DecisionList, table: Table, reading: Reading, *, needs_target: bool) -> Cases:
+    from rulegen.backends.opening import frame_in_memory
+    from rulegen.scoring.counting import cases_in
+
+    return cases_in(model, frame_in_memory(table, reading, model, with_target=needs_target), needs_target=needs_target)

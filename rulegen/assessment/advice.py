@@ -1,0 +1,193 @@
+"""What a user should know about a learning: the columns left out or suspect, and the classes that the list misses."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from rulegen.columns.column import Column
+from rulegen.columns.identifiers import DATES_AS_TEXT, NUMBERS_AS_TEXT
+from rulegen.errors import option, together
+from rulegen.learning.pipeline import Learning
+from rulegen.learning.training import Training
+from rulegen.model import format_value
+from rulegen.scoring.metrics import Score
+from rulegen.wording import counted, listed, percent
+
+_NAMED = 6
+_TYPE_FOR = {NUMBERS_AS_TEXT: "number", DATES_AS_TEXT: "date"}
+# A class that the list finds less of than this is as good as missed.
+_POOR_RECALL = 0.1
+_FEWEST_ROWS = 5
+
+# A column gives the target away if it removes this share of the errors that the commonest class makes.
+_ERRORS_REMOVED = 0.99
+# With fewer errors to remove, or fewer rows to a group, a perfect fit may be chance.
+_FEWEST_ERRORS = 10
+_FEWEST_ROWS_A_GROUP = 5
+_FIRST_ROWS = 2_000
+
+
+def on_omissions(training: Training) -> list[str]:
+    by_reason = defaultdict(list)
+    for name, reason in training.set_aside.items():
+        by_reason[reason].append(name)
+    notes = [f"Left out {counted(training.unlabelled, 'row')} without a target."] if training.unlabelled else []
+    for reason, names in by_reason.items():
+        example = names[0] if len(names) == 1 else "COL"
+        remedy = option.types({example: _TYPE_FOR[reason]}) if reason in _TYPE_FOR else option.use(example)
+        way_back = "" if reason == "empty" else f" To use {'it' if len(names) == 1 else 'one'}, pass {remedy}."
+        notes.append(f"Set aside {_quoted(names)}: {'it' if len(names) == 1 else 'each'} is {reason}.{way_back}")
+    return notes
+
+
+def on_leaks(names: list[str]) -> list[str]:
+    return [
+        f'"{name}" alone gives the target away. If it is known only afterwards, pass {option.ignore(name)}.'
+        for name in names
+    ]
+
+
+def on_missed_classes(learning: Learning, score: Score) -> list[str]:
+    """Say why the list never, or hardly ever, answers with some class, and which option would change that."""
+    model, problem = learning.model, learning.problem
+    answers = {model.default, *(rule.label for rule in model.rules)}
+    if problem.goal.focus:
+        return [] if problem.goal.classes[1] in answers else [_on_missed_focus(learning)]
+    sizes = dict(zip(score.classes, score.confusion.sum(axis=1), strict=True))
+    missed = [label for label in score.classes if sizes[label] and label not in answers]
+    if not missed:
+        return _on_poor_recall(learning, score)
+    share = percent(sum(sizes[label] for label in missed) / sum(sizes.values()))
+    names = listed(map(format_value, missed), "or", _NAMED)
+    return [f"No rule gives {names} ({share} of the rows): {_why_missed(learning, score, missed)}"]
+
+
+def _why_missed(learning: Learning, score: Score, missed: list) -> str:
+    problem, options = learning.problem, learning.problem.options
+    if blocked := _obstacle(learning):
+        return blocked
+    most_rows = max((problem.training.target.values == score.classes.index(label)).sum() for label in missed)
+    if most_rows < _FEWEST_ROWS:
+        return f"{counted(most_rows, 'row')} of a class {'is' if most_rows == 1 else 'are'} too few to learn from."
+    focus = option.focus(missed[0] if len(missed) == 1 else "CLASS")
+    if options.cost:
+        remedy = f"Raise the {option.cost} of a miss, or pass {focus}."
+        return f"another answer is cheaper in every large group of rows. {remedy}"
+    if options.balance:
+        return f"no pattern is clear enough to pay for a rule. Pass {_looser(learning)} or {focus}."
+    if problem.goal.weights is None and score.confusion.sum(axis=1).min() * len(score.classes) * 1.25 > score.rows:
+        return f"no pattern is clear enough to pay for a rule. Pass {_looser(learning)} to accept weaker ones."
+    return (
+        "another class is likelier in every large group of rows, so no such rule would raise accuracy by much. "
+        f"To find rare classes, pass {option.balance(on=True)}, or {focus}."
+    )
+
+
+def _on_missed_focus(learning: Learning) -> str:
+    options, name = learning.problem.options, format_value(learning.problem.goal.classes[1])
+    if blocked := _obstacle(learning):
+        return f"No rule gives {name}: {blocked}"
+    limits = [
+        flag
+        for flag, is_set in (
+            (str(option.min_precision), options.min_precision),
+            (str(option.min_support), options.min_support),
+        )
+        if is_set
+    ]
+    otherwise = f"Raise the {option.cost} of a miss" if options.cost else f"Pass {_looser(learning)}"
+    remedy = f"Lower {listed(limits, 'or')}" if limits else otherwise
+    return f"No rule gives {name}: no group of rows is both large enough and rich enough in it. {remedy}."
+
+
+def _on_poor_recall(learning: Learning, score: Score) -> list[str]:
+    options, sizes = learning.problem.options, score.confusion.sum(axis=1)
+    found = {
+        label: right / size
+        for label, right, size in zip(score.classes, score.confusion.diagonal(), sizes, strict=True)
+        if size
+    }
+    label = min(found, key=found.__getitem__)
+    if options.balance or options.cost or found[label] >= _POOR_RECALL:
+        return []
+    return [
+        f"The list finds only {percent(found[label])} of the {format_value(label)} rows, as it aims at accuracy. "
+        f"To find more, pass {option.balance(on=True)}, or {option.focus(label)}."
+    ]
+
+
+def _obstacle(learning: Learning) -> str | None:
+    """Return what stood in the way whatever the rows show, if anything did."""
+    problem, most = learning.problem, learning.problem.options.max_rules
+    if not any(
+        (column.values[1:] != column.values[:-1]).any() and not column.missing().all()
+        for column in problem.training.columns
+    ):
+        return "no input column tells one row from another."
+    if problem.taken.all():
+        return "the kept rules decide every row."
+    if most is not None and len(learning.model.rules) >= most:
+        return f"{option.max_rules(most)} leaves no room. Raise it."
+    return None
+
+
+def _looser(learning: Learning) -> str:
+    options = learning.problem.options
+    if options.min_support:
+        return f"a lower {option.min_support}"
+    if options.method == "classic" or not options.simplicity:
+        return together(option.method("classic"), option.prune("none"))
+    return option.simplicity(0)
+
+
+def _quoted(names: list[str]) -> str:
+    return listed((f'"{name}"' for name in names), most=_NAMED)
+
+
+def find_leaks(training: Training) -> list[str]:
+    """Return the names of the input columns that predict the target almost without error."""
+    classes = training.target.values.astype(np.int64)
+    class_count = len(training.target.categories)
+    baseline_errors = training.rows - np.bincount(classes).max()
+    if baseline_errors < _FEWEST_ERRORS:
+        return []
+    allowed = (1 - _ERRORS_REMOVED) * baseline_errors
+    # Errors only grow with rows, so most columns are cleared on a sample that holds a few times the allowance.
+    sample = slice(None, None, max(1, min(training.rows // _FIRST_ROWS, 10)))
+    return [
+        column.name
+        for column in training.columns
+        if _errors(column.take(sample), classes[sample], class_count) <= allowed
+        and _errors(column, classes, class_count) <= allowed
+        and _group_count(column, class_count) * _FEWEST_ROWS_A_GROUP <= training.rows
+    ]
+
+
+def _group_count(column: Column, class_count: int) -> int:
+    return class_count if column.is_ordered else len(column.categories)
+
+
+def _errors(column: Column, classes: np.ndarray, class_count: int) -> int:
+    """Count the rows that are wrong when each group of the column's values predicts its commonest class."""
+    groups = _stretches(column, classes, class_count) if column.is_ordered else column.values.astype(np.int64)
+    pairs, counts = np.unique(groups * class_count + classes, return_counts=True)
+    group_starts = np.unique(pairs // class_count, return_index=True)[1]
+    return int(len(classes) - np.maximum.reduceat(counts, group_starts).sum())
+
+
+def _stretches(column: Column, classes: np.ndarray, class_count: int) -> np.ndarray:
+    """Cut the values where the classes would meet if each had a range of its own. Missing is a group too."""
+    present = ~column.missing()
+    values, labels = column.values[present], classes[present]
+    if len(values) == 0:
+        return np.zeros_like(classes)
+    ranks = np.empty(len(values))
+    order = np.argsort(values)
+    ranks[order] = np.arange(len(values))
+    sizes = np.bincount(labels, minlength=class_count)
+    by_position = np.argsort(np.bincount(labels, ranks, class_count) / np.maximum(sizes, 1))
+    ends = values[order[np.maximum(np.cumsum(sizes[by_position]) - 1, 0)]]
+    starts = values[order[np.minimum(np.cumsum(sizes[by_position]), len(values) - 1)]]
+    # A value that straddles a cut is a group of its own, as it may belong to either side.
+    groups = np.searchsorted(ends, column.values, "left") + np.searchsorted(starts, column.values, "right")
+    return np.where(present, groups, -1)

@@ -1,0 +1,142 @@
+"""One aggregate query that tells all there is to know of some rules on a table.
+
+Rows that meet the same rules and have the same class are alike to any list made of those rules. So the engine groups
+the rows by that pattern and returns the size of each group. Any order or subset of the rules can then be counted here.
+"""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rulegen.backends.stored import StoredTable
+from rulegen.columns.column import Column
+from rulegen.columns.required import actual_labels, read_column, required_columns
+from rulegen.errors import EngineError, OptionError, TableError, option
+from rulegen.export.sql.writer import SqlWriter
+from rulegen.model import Condition, DecisionList, Kind, Rule
+from rulegen.scoring.counting import Cases
+from rulegen.scoring.matching import pack
+from rulegen.wording import listed
+
+MOST_PATTERNS = 5_000_000
+# A pattern is a bit a rule, in as many signed 64-bit integers as that takes.
+_RULES_A_WORD = 62
+_MOST_WORDS = 40_000_000
+_MONTHS = {"sqlite": "date(substr({}, 1, 10), 'start of month')", "postgresql": "date_trunc('month', {})::date"}
+
+
+@dataclass(frozen=True)
+class Patterns(Cases):
+    """Each case is a pattern. `columns` holds the engine's words of bits, and any input that it could not test.
+
+    `bits` gives, for each rule's conditions, the name of their word and their bit in it.
+    """
+
+    bits: Mapping[tuple[Condition, ...], tuple[str, int]] = field(default_factory=dict)
+
+    def covers(self, rules: Sequence[Rule]) -> np.ndarray:
+        met = super().covers([_testing(rule, self.columns) for rule in rules])
+        for cover, rule in zip(met, rules, strict=True):
+            if rule.conditions:
+                word, bit = self.bits[rule.conditions]
+                cover &= pack(self.columns[word].values & bit != 0)
+        return met
+
+
+def count_patterns(
+    table: StoredTable, model: DecisionList, *, by: str | None = None, weight: Any = None
+) -> tuple[Patterns, pd.DataFrame]:
+    """Return the patterns, and the values that they were grouped by. A date in the column `by` counts as its month.
+
+    Engines disagree on how one type converts to another. So a column that is not stored as the kind that the rules
+    declare becomes one more key, and its conditions are tested here, by the code that scores a DataFrame.
+    """
+    *needs, target = required_columns(model, table.names, with_target=True)
+    converted = [need for need in needs if not _engine_reads(table, need.column, need.kind)]
+    keys = {need.column: table.value(need.column) for need in (target, *converted)}
+    if by is not None:
+        by = table.names.find(by, "to group by")
+        keys.setdefault(by, _month(table, by) if table.kinds[by] is Kind.DATE else table.value(by))
+    tested = {need.name: need.column for need in needs if need not in converted}
+    words = _words(SqlWriter(model, table.dialect_name, tested), [_testing(rule, tested) for rule in model.rules])
+    most = min(MOST_PATTERNS, _MOST_WORDS // max(len(words), 1))
+    results = iter(table.aggregate([*keys.values(), *words], ["COUNT(*)", *weight_sums(table, weight)], most))
+    frame = table.frame({name: next(results) for name in keys})
+    if len(frame) > most:
+        raise _too_many_patterns(most, [need.column for need in converted], by)
+
+    columns = {need.name: read_column(frame, need) for need in converted}
+    # SQL refuses a NUL in a name, so these cannot be taken for inputs.
+    columns |= {f"\0{at}": Column("", Kind.NUMBER, next(results).to_numpy(np.int64)) for at in range(len(words))}
+    bits = {
+        rule.conditions: (f"\0{at // _RULES_A_WORD}", 1 << at % _RULES_A_WORD) for at, rule in enumerate(model.rules)
+    }
+    actual, repeats = actual_labels(model, frame), next(results).to_numpy(np.int64)
+    weights, squares = (None, None) if weight is None else checked_weights(weight, repeats, ~actual.missing(), *results)
+    return Patterns(actual, columns, repeats, weights, squares, bits), frame
+
+
+def weight_sums(table: StoredTable, weight: Any) -> list[str]:
+    """Return the aggregates of a column of weights that `checked_weights` takes, or none if there is no weight."""
+    if weight is None:
+        return []
+    if np.ndim(weight):
+        raise OptionError("the rows of a database or of Spark have no order, so give the weights as a column.")
+    name = table.names.find(weight, "to use as the weight")
+    if table.kinds[name] is not Kind.NUMBER:
+        raise TableError(f'the weight column "{name}" must be stored as numbers, not as "{table.types[name]}".')
+    value = table.number(name)
+    return [f"COUNT({value})", f"MIN({value})", f"SUM({value})", f"SUM(({value}) * ({value}))"]
+
+
+def checked_weights(
+    name: str, rows: np.ndarray, labelled: np.ndarray, *sums: pd.Series
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each group's sum of weights and of their squares, after refusing unfit ones in the labelled groups."""
+    filled, least, weights, squares = (part.to_numpy(float, na_value=0.0) for part in sums)
+    demand = f'the weight column "{name}" must hold a number, 0 or more, for every row'
+    if missing := int((rows - filled)[labelled].sum()):
+        raise TableError(f"{demand}, but it has none in {missing:,} of the labelled rows.")
+    if (low := least[labelled].min(initial=0)) < 0 or np.isinf(weights[labelled]).any():
+        raise TableError(f"{demand}, but it holds {low or np.inf:g}.")
+    return weights, squares
+
+
+def _engine_reads(table: StoredTable, name: str, kind: Kind) -> bool:
+    """A SQLite column may hold anything, so its export reads numbers and dates from text, and checks each."""
+    if table.dialect_name == "sqlite" and kind in (Kind.NUMBER, Kind.DATE):
+        return True
+    return table.kinds[name] is kind and not table.types[name].startswith("string collate")
+
+
+def _testing(rule: Rule, inputs: Container[str]) -> Rule:
+    """Return the rule with only its conditions on these inputs."""
+    return replace(rule, conditions=tuple(condition for condition in rule.conditions if condition.column in inputs))
+
+
+def _words(writer: SqlWriter, rules: Sequence[Rule]) -> list[str]:
+    bits = [
+        f"CASE WHEN {writer.where(rule.conditions)} THEN {1 << position % _RULES_A_WORD} ELSE 0 END"
+        for position, rule in enumerate(rules)
+    ]
+    words = [" + ".join(bits[first : first + _RULES_A_WORD]) for first in range(0, len(bits), _RULES_A_WORD)]
+    guards = "".join(f"WHEN {test} THEN {failure} " for test, failure in writer.guards())
+    return [f"CASE {guards}ELSE {words[0]} END", *words[1:]] if guards else words
+
+
+def _month(table: StoredTable, name: str) -> str:
+    month = _MONTHS.get(table.dialect_name, "last_day({})").format(table.value(name))
+    # What SQLite cannot read as a date comes back as it is, and is not taken for a gap.
+    return f"COALESCE({month}, {table.value(name)})" if table.dialect_name == "sqlite" else month
+
+
+def _too_many_patterns(most: int, converted: Sequence[str], by: str | None) -> EngineError:
+    remedies = [f'store "{name}" as the type that the rules declare (a view can cast it)' for name in converted]
+    remedies += [] if by is None else [f"choose a column with fewer values for {option.by}"]
+    return EngineError(
+        f"The rows fall into more than {most:,} groups, which is the limit for this list. "
+        f"To have fewer, {listed([*remedies, 'use a shorter list'], 'or')}."
+    )

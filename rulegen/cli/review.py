@@ -1,0 +1,157 @@
+"""The commands that judge, compare and present a rule list."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+from rulegen.api import review as api
+from rulegen.api.files import check_files, load
+from rulegen.cli.flags import flags_of, table_among, table_option
+from rulegen.cli.output import FOUND_SOMETHING, emit, emit_json, emit_result, json_option, note, output_option
+from rulegen.columns.vocabulary import UNKNOWN
+from rulegen.errors import OptionError, did_you_mean
+from rulegen.model import DecisionList, format_name, format_value
+from rulegen.wording import counted, listed
+
+
+@click.command()
+@click.argument("rules")
+@click.argument("data", required=False)
+@table_option
+@json_option
+@flags_of(api.Evaluate)
+def evaluate(rules: str, data: str | None, table: str | None, as_json: bool, options: dict[str, Any]) -> None:
+    """Measure a rule list, and each of its rules, on a table that has the target.
+
+    A database, a folder of Parquet files or a big one is counted in place, by one query.
+
+    \b
+    Examples:
+      rulegen evaluate loans.rules march.csv --by branch
+      rulegen evaluate loans.rules --db postgresql://analyst@warehouse/risk --table loans --update
+    """
+    evaluation = api.evaluate(rules, table_among(data, table, options), **options)
+    emit_result(evaluation, as_json)
+    if options.get("update") or options.get("reorder"):
+        note(f"Updated the statistics of {counted(len(evaluation.rules) - 1, 'rule')} in {rules}.")
+    if evaluation.reordered_rows is not None:
+        note(f"Sorted the rules by bound, which changes the decision for {counted(evaluation.reordered_rows, 'row')}.")
+
+
+@click.command()
+@click.argument("rules")
+@click.argument("data", required=False)
+@click.option("--notes", is_flag=True, help="Also list what is harmless, such as counted rules that change nothing.")
+@json_option
+@flags_of(api.Check)
+def check(rules: str, data: str | None, notes: bool, as_json: bool, options: dict[str, Any]) -> None:
+    """Find mistakes in a rule file, and with DATA, rules that no longer hold.
+
+    The exit status is 1 if there is any finding other than a note.
+
+    \b
+    Example:
+      rulegen check loans.rules march.csv
+    """
+    findings = api.check(rules, data, **options)
+    shown = [finding for finding in findings if notes or as_json or not finding.is_harmless]
+    if as_json:
+        emit_json({"findings": [asdict(finding) for finding in shown]})
+    else:
+        emit("".join(f"{finding}\n" for finding in shown))
+    problems = sum(finding.level == "warning" for finding in findings)
+    note(f"{counted(problems, 'problem') if problems else 'No problems'} in {counted(findings.rule_count, 'rule')}.")
+    if len(shown) < len(findings):
+        note(f"--notes lists {counted(len(findings) - len(shown), 'harmless finding')}.")
+    if problems:
+        raise click.exceptions.Exit(FOUND_SOMETHING)
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@click.argument("data", required=False)
+@click.option("--rows", type=click.IntRange(0), default=10, show_default=True, help="How many changed rows to list.")
+@json_option
+@flags_of(api.Diff)
+def diff(old: str, new: str, data: str | None, rows: int, as_json: bool, options: dict[str, Any]) -> None:
+    """Compare two rule files, and with DATA, their decisions.
+
+    \b
+    Example:
+      rulegen diff approved.rules proposed.rules march.csv
+    """
+    difference = api.diff(old, new, data, **options)
+    emit_result(difference if as_json else difference.describe(rows), as_json)
+
+
+@click.command()
+@click.argument("rules")
+@click.argument("data")
+@output_option
+@click.option(
+    "--examples",
+    type=click.IntRange(0, 100),
+    is_flag=False,
+    flag_value=3,
+    default=0,
+    metavar="[N]",
+    help="Show N rows of DATA under each rule (3 if N is left out). Without it, the page holds no row.",
+)
+@flags_of(api.Report, without=("examples", "data_name"))
+def report(rules: str, data: str, output: str | None, examples: int, options: dict[str, Any]) -> None:
+    """Write one HTML page that presents a rule list and how it does on a table.
+
+    \b
+    Example:
+      rulegen report loans.rules march.csv -o loans.html
+    """
+    check_files(output, data, None, rules)
+    emit(api.report(rules, data, examples=examples, **options), output)
+
+
+@click.command()
+@click.argument("rules")
+@click.option(
+    "--set", "settings", multiple=True, metavar="COL=VALUE", help="Answer ahead; COL= means unknown. Repeatable."
+)
+@json_option
+def consult(rules: str, settings: tuple[str, ...], as_json: bool) -> None:
+    """Decide one case by asking the questions that matter, and say why.
+
+    At any question, answer "unknown" for a missing value, or "why" to see the rule that asks.
+
+    \b
+    Example:
+      rulegen consult loans.rules --set income=42000
+    """
+    model = load(rules)
+    emit_result(api.consult(model, _answers(model, settings)), as_json)
+
+
+def _answers(model: DecisionList, settings: Iterable[str]) -> dict[str, str | None]:
+    """Return the answers in texts of the form COL=VALUE. A name, like a value, may hold an equals sign."""
+    answers = {}
+    for setting in settings:
+        splits = [(setting[: sign.start()], setting[sign.end() :]) for sign in re.finditer("=", setting)]
+        if not splits:
+            raise OptionError(f"Write --set as COL=VALUE; {format_value(setting)} has no equals sign.")
+        column, answer = next((split for split in reversed(splits) if split[0] in model.kinds), splits[0])
+        column = _input_named(model, column)
+        unknown = not answer or (answer.casefold() in UNKNOWN and answer not in model.known_values[column])
+        answers[column] = None if unknown else answer
+    return answers
+
+
+def _input_named(model: DecisionList, name: str) -> str:
+    alike = [known for known in model.kinds if known.casefold() == name.strip().casefold()]
+    if name in model.kinds or len(alike) == 1:
+        return name if name in model.kinds else alike[0]
+    hint = did_you_mean(name, model.kinds) or f" The inputs are {listed(map(format_name, model.kinds)) or 'none'}."
+    raise OptionError(f"The rule file has no input {format_name(name)}.{hint}")
+
+
+COMMANDS = (evaluate, check, diff, report, consult)

@@ -1,0 +1,96 @@
+"""The columns that a rule list requires of a table, and how it reads them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+import pyarrow as pa
+
+from rulegen.columns.classes import Classes, as_classes
+from rulegen.columns.column import Column
+from rulegen.columns.encoding import encode, encode_among, series_of, values_of
+from rulegen.columns.names import Names
+from rulegen.columns.words import TEXT
+from rulegen.errors import TableError
+from rulegen.model import DecisionList, Kind, Value
+from rulegen.parallel import each_column
+
+# Up to this many words, comparing every string with each beats hashing it.
+_FEW_WORDS = 2
+
+
+@dataclass(frozen=True)
+class RequiredColumn:
+    """`name` is the rule file's name for a column, and `column` is the table's.
+
+    `tested` is the text that the rules compare it with. `named` adds the values that its declaration lists.
+    """
+
+    name: str
+    column: str
+    kind: Kind
+    tested: frozenset[str]
+    named: frozenset[str]
+
+
+def required_columns(model: DecisionList, names: Names, *, with_target: bool = False) -> list[RequiredColumn]:
+    """Find the inputs that the rules use, and the target if asked."""
+    values: dict[str, list[Value]] = defaultdict(list)
+    for condition in model.conditions:
+        values[condition.column] += condition.values
+    needs = []
+    for used in model.used_inputs:
+        column, tested = names.find(used.name, "for the rules to test"), _text(*values[used.name])
+        needs.append(RequiredColumn(used.name, column, used.kind, tested, tested | set(used.values)))
+    if with_target:
+        needs.append(required_target(model, names))
+    _check_distinct(needs)
+    return needs
+
+
+def required_target(model: DecisionList, names: Names) -> RequiredColumn:
+    column = names.find(model.target, "to compare the predictions with")
+    labels = _text(*model.labels)
+    return RequiredColumn(model.target, column, model.label_kind, labels, labels)
+
+
+def _text(*values: Value) -> frozenset[str]:
+    return frozenset(value for value in values if isinstance(value, str))
+
+
+def _check_distinct(needs: Iterable[RequiredColumn]) -> None:
+    """If the rules tell "Age" from "age", one column cannot stand in for both."""
+    name_by_column: dict[str, str] = {}
+    for need in needs:
+        if (other := name_by_column.setdefault(need.column, need.name)) != need.name:
+            raise TableError(f'the rules need both "{other}" and "{need.name}", and there is only "{need.column}".')
+
+
+def read_column(frame: pd.DataFrame, need: RequiredColumn) -> Column:
+    return encode(
+        need.column, values_of(need.column, series_of(frame, need.column)[1], need.kind), need.kind, need.named
+    )
+
+
+def input_columns(model: DecisionList, frame: pd.DataFrame, *, only_to_test: bool = False) -> dict[str, Column]:
+    """Return the inputs that the rules use, keyed by the rule file's names.
+
+    With `only_to_test`, text that no rule names may all become one value, which is faster.
+    """
+    names = Names(frame.columns)
+    found = [(need, frame.iloc[:, names.all.index(need.column)]) for need in required_columns(model, names)]
+
+    def read(pair: tuple[RequiredColumn, pd.Series]) -> tuple[str, Column]:
+        need, values = pair[0], values_of(pair[0].column, pair[1], pair[0].kind)
+        is_text = need.kind is Kind.TEXT and isinstance(values, pa.ChunkedArray) and values.type in (pa.string(), TEXT)
+        if only_to_test and is_text and len(need.tested) <= _FEW_WORDS:
+            return need.name, encode_among(need.column, values, need.tested)
+        return need.name, encode(need.column, values, need.kind, need.named)
+
+    return dict(each_column(read, found, len(frame)))
+
+
+def actual_labels(model: DecisionList, frame: pd.DataFrame) -> Classes:
+    """Return the target column as codes into its sorted labels, which have the type of the model's labels."""
+    return as_classes(read_column(frame, required_target(model, Names(frame.columns))))

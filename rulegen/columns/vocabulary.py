@@ -1,0 +1,28 @@
+"""The words for truth and for no value, and the plain forms of numbers and dates.
+
+The one conversion, `conversion.convert`, needs Arrow. What must do without it, a consultation or a Spark expression,
+reads only these forms, to which `convert` gives the same meaning.
+"""
+
+from rulegen.model import Kind
+
+BOOLEAN_WORDS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+}
+_SPREADSHEET_ERRORS = "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #ERROR! #NV #WERT! #BEZUG!"
+_MISSING_ANYWHERE = ("?", "NULL", *_SPREADSHEET_ERRORS.split())
+# Among text these are values: NA is Namibia.
+_MISSING_UNLESS_TEXT = ("NA", "na", "N/A", "n/a", "N/a", "NaN", "nan", "NAN", "NaT", "<NA>", "null", "Null", "\\N")
+
+# What a person answers for a missing value.
+UNKNOWN = ("unknown", "?")
+PLAIN_FORMS = {
+    Kind.NUMBER: r"[-+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([eE][-+]?[0-9]+)?",
+    Kind.DATE: r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?)?",
+}
+
+
+def missing_words(kind: Kind) -> list[str]:
+    """Return the words that stand for no value in a column of this kind."""
+    return ["", *_MISSING_ANYWHERE, *(() if kind is Kind.TEXT else _MISSING_UNLESS_TEXT)]

@@ -1,0 +1,117 @@
+"""What the programming languages share: variables for the inputs, and conditions as guarded tests."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from rulegen.export.context import RuleView
+from rulegen.export.limits import form_of
+from rulegen.model import Condition, Input, Kind, Operator, Value
+
+# Every language spells these so that they need no guard.
+_SAFE_WHEN_MISSING = (Operator.MISSING, Operator.NOT_MISSING, Operator.EQUAL, Operator.IN)
+COMPARISONS = {
+    Operator.LESS: "{name} < {value}",
+    Operator.AT_MOST: "{name} <= {value}",
+    Operator.GREATER: "{name} > {value}",
+    Operator.AT_LEAST: "{name} >= {value}",
+}
+_LONGEST_INLINE_SET = 64
+_LONGEST_VARIABLE = 40
+
+
+@dataclass(frozen=True)
+class Naming:
+    join: Callable[[list[str]], str]
+    reserved: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Language:
+    """`patterns` spells each operator's test from `{name}` and `{value}`. Those in `by_kind` take their place."""
+
+    title: str
+    literal: Callable[[Value], str]
+    patterns: Mapping[Operator, str]
+    collection: str
+    naming: Naming
+    by_kind: Mapping[tuple[Kind, Operator], str] = field(default_factory=dict)
+
+
+class CodeWriter:
+    """Writes the tests of some rules. A set too long for a line becomes one of `sets`, which the template declares."""
+
+    def __init__(self, rules: Sequence[RuleView], inputs: Sequence[Input], language: Language) -> None:
+        self._language = language
+        conditions = [condition for rule in rules for condition in rule.conditions]
+        used = {condition.column for condition in conditions}
+        self.inputs = [declared for declared in inputs if declared.name in used]
+        self._kinds = {declared.name: declared.kind for declared in self.inputs}
+        self.variables = variables(self._kinds, language.naming)
+        self.sets: list[tuple[Kind, str, list[str]]] = []
+        self._set_names: dict[tuple[str, tuple[Value, ...]], str] = {}
+        for condition in conditions:
+            if isinstance(condition.value, tuple):
+                self._name_if_long(condition.column, condition.value)
+
+    def tests(self, conditions: Sequence[Condition]) -> list[str]:
+        """Return the tests that a rule joins with "and": its conditions, with a guard where a column needs one."""
+        present: set[str] = set()
+        absent = {condition.column for condition in conditions if condition.operator is Operator.MISSING}
+        guarded = []
+        for condition in conditions:
+            if condition.column not in present and condition.operator not in _SAFE_WHEN_MISSING:
+                guarded.append(Condition(condition.column, Operator.NOT_MISSING))
+            guarded.append(condition)
+            if condition.column not in absent:
+                present.add(condition.column)
+        return [self._test(condition) for condition in guarded]
+
+    def _name_if_long(self, column: str, values: tuple[Value, ...]) -> None:
+        members = list(map(self._language.literal, values))
+        variable = self.variables[column]
+        if len(variable + ", ".join(members)) > _LONGEST_INLINE_SET and (column, values) not in self._set_names:
+            name = self._set_names[column, values] = f"{'_'.join(words(variable)).upper()}_SET_{len(self.sets) + 1}"
+            self.sets.append((self._kinds[column], name, members))
+
+    def _test(self, condition: Condition) -> str:
+        language = self._language
+        general = form_of(condition, language.patterns, language.title)
+        pattern = language.by_kind.get((self._kinds[condition.column], condition.operator), general)
+        value = ", ".join(map(language.literal, condition.values))
+        if isinstance(condition.value, tuple):
+            value = self._set_names.get((condition.column, condition.value)) or language.collection.format(value)
+        return pattern.format(name=self.variables[condition.column], value=value)
+
+
+def variables(names: Iterable[str], naming: Naming) -> dict[str, str]:
+    """Give each input a variable of its own, as like its name as the language allows."""
+    chosen: dict[str, str] = {}
+    taken = set(naming.reserved)
+    for name in names:
+        parts = words(name)
+        if not naming.join(parts)[:1].isalpha() or naming.join(parts) in naming.reserved:
+            parts.insert(0, "input")
+        variable, copies = naming.join(parts), 1
+        while variable in taken:
+            copies += 1
+            variable = naming.join([*parts, str(copies)])
+        chosen[name] = variable
+        taken.add(variable)
+    return chosen
+
+
+def words(name: str) -> list[str]:
+    """Split a name into lower-case words of letters that every compiler has known for twenty years."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name)[:_LONGEST_VARIABLE])
+    return "".join(c if is_settled_letter(c) else " " for c in spaced.lower()).split()
+
+
+def camel_case(parts: list[str]) -> str:
+    return "".join(part[0].upper() + part[1:] if at and part[0].isascii() else part for at, part in enumerate(parts))
+
+
+def is_settled_letter(character: str) -> bool:
+    settled = unicodedata.ucd_3_2_0.category(character) in ("Ll", "Lo", "Nd")
+    return settled and f"a{character}".isidentifier()

@@ -1,0 +1,62 @@
+"""An ES module with no imports, which can also stand inside a page's script element."""
+
+import datetime
+import re
+
+from rulegen.export import limits
+from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case
+from rulegen.export.context import Filters, fill, rule_views
+from rulegen.export.quoting import backslashed, escape_unprintable, number, one_line
+from rulegen.model import DecisionList, Operator, Value
+
+_RESERVED = """
+    arguments await break case catch class const continue debugger default delete do else enum eval export extends
+    false finally for function if implements import in instanceof interface let new null package private protected
+    public return static super switch this throw true try typeof undefined var void while with yield
+    row read asText asNumber asDate asBoolean
+"""
+_QUOTE = backslashed('"')
+
+
+def render(model: DecisionList) -> str:
+    limits.refuse_inexact_numbers(model, "JavaScript")
+    writer = CodeWriter(rule_views(model), model.inputs, _JAVASCRIPT)
+    filters: Filters = {
+        "literal": literal,
+        "comment": comment,
+        "variable": writer.variables.__getitem__,
+        "tests": writer.tests,
+    }
+    return fill("javascript.j2", model, filters, sets=writer.sets)
+
+
+def literal(value: Value) -> str:
+    """Dates are ISO strings, which sort as the days do."""
+    if isinstance(value, str | datetime.date):
+        return _without_tags(escape_unprintable(_QUOTE(str(value))))
+    return str(value).lower() if isinstance(value, bool) else number(value)
+
+
+def comment(text: str) -> str:
+    return _without_tags(one_line(text))
+
+
+def _without_tags(text: str) -> str:
+    return re.sub(r"(?i)<(?=/|!--|script)", r"\\u003c", text)
+
+
+_JAVASCRIPT = Language(
+    title="JavaScript",
+    literal=literal,
+    patterns={
+        **COMPARISONS,
+        Operator.EQUAL: "{name} === {value}",
+        Operator.NOT_EQUAL: "{name} !== {value}",
+        Operator.IN: "{value}.includes({name})",
+        Operator.NOT_IN: "!{value}.includes({name})",
+        Operator.MISSING: "{name} === null",
+        Operator.NOT_MISSING: "{name} !== null",
+    },
+    collection="[{}]",
+    naming=Naming(camel_case, frozenset(_RESERVED.split())),
+)

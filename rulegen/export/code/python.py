@@ -1,0 +1,78 @@
+"""A typed Python module that needs only the standard library."""
+
+import datetime
+import keyword
+import re
+from collections.abc import Sequence
+
+from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming
+from rulegen.export.context import fill, rule_views
+from rulegen.export.quoting import backslashed, one_line
+from rulegen.model import OUTPUTS, Condition, DecisionList, Kind, Label, Operator, Value
+
+_LINE_LENGTH = 88
+_DIRECTIVE = re.compile(r"(?i)(type|mypy|ruff|fmt|yapf|isort|flake8|pyright)\s*:|noqa")
+
+
+def render(model: DecisionList) -> str:
+    writer = CodeWriter(rule_views(model), model.inputs, _PYTHON)
+    filters = {
+        "literal": literal,
+        "comment": comment,
+        "variable": writer.variables.__getitem__,
+        "header": lambda conditions: _header(writer, conditions),
+    }
+    return fill(
+        "python.j2", model, filters, sets=writer.sets, types=[_type(output.values(model)) for output in OUTPUTS]
+    )
+
+
+def literal(value: Value) -> str:
+    if isinstance(value, str):
+        return one_line(_SINGLE(value) if value.count('"') > value.count("'") else _DOUBLE(value))
+    if isinstance(value, datetime.date):
+        return f"date({value.year}, {value.month}, {value.day})"
+    return repr(value).replace("e+", "e")
+
+
+def comment(text: str) -> str:
+    """Type checkers and linters obey a comment that starts with one of their words."""
+    return f"Note: {one_line(text)}" if _DIRECTIVE.match(text) else one_line(text)
+
+
+def _type(values: Sequence[Label]) -> str:
+    types = {type(value).__name__ for value in values}
+    return "float" if "float" in types else types.pop()
+
+
+def _header(writer: CodeWriter, conditions: Sequence[Condition]) -> list[str]:
+    """Return the lines of a rule's `if`: one where it fits, else a line for each test."""
+    tests = writer.tests(conditions)
+    joined = " and ".join(tests) or "True"
+    if len(f"    if {joined}:") <= _LINE_LENGTH:
+        return [f"if {joined}:"]
+    lines = [joined] if len(f"        {joined}") <= _LINE_LENGTH else [tests[0], *(f"and {test}" for test in tests[1:])]
+    return ["if (", *(f"    {line}" for line in lines), "):"]
+
+
+_DOUBLE, _SINGLE = backslashed('"'), backslashed("'")
+
+_PYTHON = Language(
+    title="Python",
+    literal=literal,
+    patterns={
+        **COMPARISONS,
+        Operator.EQUAL: "{name} == {value}",
+        Operator.NOT_EQUAL: "{name} != {value}",
+        Operator.IN: "{name} in {value}",
+        Operator.NOT_IN: "{name} not in {value}",
+        Operator.MISSING: "{name} is None",
+        Operator.NOT_MISSING: "{name} is not None",
+    },
+    by_kind={
+        (Kind.BOOLEAN, Operator.EQUAL): "{name} is {value}",
+        (Kind.BOOLEAN, Operator.NOT_EQUAL): "{name} is not {value}",
+    },
+    collection="{{{}}}",
+    naming=Naming("_".join, frozenset({*keyword.kwlist, "date", "row", "l"})),
+)

@@ -1,0 +1,103 @@
+"""A DMN 1.3 decision table with the FIRST hit policy."""
+
+import datetime
+import re
+import unicodedata
+import warnings
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from rulegen.errors import ExportWarning
+from rulegen.export.code import Naming, is_settled_letter, variables
+from rulegen.export.context import fill
+from rulegen.export.documents import XML_FILTERS, refuse_control_characters
+from rulegen.export.limits import form_of
+from rulegen.export.quoting import backslashed
+from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Condition, DecisionList, Kind, Operator, Value
+
+_KEYWORDS = (
+    "and between else every external false for function if in instance not null of or return satisfies some then true"
+)
+_TYPES = {Kind.TEXT: "string", Kind.NUMBER: "number", Kind.DATE: "date", Kind.BOOLEAN: "boolean"}
+# In FEEL a null passes not(...), unless it is one of the values.
+_UNARY_TESTS = {
+    Operator.EQUAL: "{}",
+    Operator.IN: "{}",
+    Operator.LESS: "< {}",
+    Operator.AT_MOST: "<= {}",
+    Operator.GREATER: "> {}",
+    Operator.AT_LEAST: ">= {}",
+    Operator.NOT_EQUAL: "not({}, null)",
+    Operator.NOT_IN: "not({}, null)",
+    Operator.MISSING: "null",
+    Operator.NOT_MISSING: "not(null)",
+}
+_QUOTE = backslashed('"')
+
+# An input, and which of its table columns: it needs a second one for a rule whose tests do not fit one cell.
+_TableColumn = tuple[str, int]
+
+
+def render(model: DecisionList) -> str:
+    refuse_control_characters(model)
+    names = feel_names(model)
+    if renamed := [f"{name!r} as {names[name]}" for name in names if names[name] != name and name != model.target]:
+        message = f"DMN does not allow every column's name. Pass {', '.join(renamed)}."
+        warnings.warn(message, ExportWarning, stacklevel=2)
+    cells = {rule.id: _cells(rule.conditions) for rule in model.all_rules}
+    order = {declared.name: at for at, declared in enumerate(model.used_inputs)}
+    columns = sorted({column for row in cells.values() for column in row}, key=lambda c: (order[c[0]], c[1]))
+    filters = {**XML_FILTERS, "feel": literal, "type": _TYPES.__getitem__}
+    return fill("dmn.j2", model, filters, markup=True, names=names, kinds=model.kinds, columns=columns, cells=cells)
+
+
+def feel_names(model: DecisionList) -> dict[str, str]:
+    """Return the name in DMN of each input and of the target: its own, wherever FEEL can read that."""
+    keywords = frozenset(_KEYWORDS.split())
+    # An input named `date` would hide the function that makes dates.
+    hidden = {"date"} if any(declared.kind is Kind.DATE for declared in model.used_inputs) else set()
+    names = [*(declared.name for declared in model.used_inputs), model.target]
+    kept = {name: name for name in names if _is_feel_name(name, keywords) and name not in hidden}
+    naming = Naming("_".join, keywords | hidden | set(kept))
+    return kept | variables((name for name in names if name not in kept), naming)
+
+
+def literal(value: Value) -> str:
+    if isinstance(value, str):
+        return _QUOTE(value)
+    if isinstance(value, datetime.date):
+        return f'date("{value}")'
+    # Not every engine reads an exponent.
+    return str(value).lower() if isinstance(value, bool) else f"{Decimal(repr(value)):f}"
+
+
+def _is_feel_name(name: str, keywords: frozenset[str]) -> bool:
+    words = re.split(r"[ ./'+*-]", name)
+    starts_well = name[:1] == "_" or name[:1].isalpha()
+    return starts_well and words[0] not in keywords and all(word and all(map(_is_name_part, word)) for word in words)
+
+
+def _is_name_part(character: str) -> bool:
+    if character < "À":
+        return character.isascii() and (character.isalnum() or character == "_")
+    letter = is_settled_letter(character.lower()[0]) or unicodedata.category(character) in ("Mc", "Mn")
+    return letter and character <= "\ufdcf"
+
+
+def _cells(conditions: Sequence[Condition]) -> dict[_TableColumn, str]:
+    by_input: dict[str, list[Condition]] = {}
+    for condition in conditions:
+        by_input.setdefault(condition.column, []).append(condition)
+    return {(name, at): test for name, tests in by_input.items() for at, test in enumerate(_unary_tests(tests))}
+
+
+def _unary_tests(conditions: list[Condition]) -> Iterable[str]:
+    lower = next((condition for condition in conditions if condition.operator in LOWER_LIMITS), None)
+    upper = next((condition for condition in conditions if condition.operator in UPPER_LIMITS), None)
+    if lower and upper:
+        opening = "(" if lower.operator is Operator.GREATER else "["
+        closing = ")" if upper.operator is Operator.LESS else "]"
+        yield f"{opening}{literal(lower.values[0])}..{literal(upper.values[0])}{closing}"
+        conditions = [condition for condition in conditions if condition not in (lower, upper)]
+    for condition in conditions:
+        yield form_of(condition, _UNARY_TESTS, "DMN").format(", ".join(map(literal, condition.values)))

@@ -1,0 +1,31 @@
+"""The HTML templates, in which every name and value is escaped."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from rulegen.language.english import clauses
+from rulegen.language.printer import format_bound
+from rulegen.model import format_value
+from rulegen.templating import environment
+from rulegen.wording import counted, percent
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+def render_html(template: str, **context: Any) -> str:
+    return _environment().get_template(f"report/{template}.html.j2").render(context)
+
+
+@cache
+def _environment() -> "Environment":
+    filters: dict[str, Any] = {
+        "bound": format_bound,
+        "clauses": clauses,
+        "counted": counted,
+        "percent": percent,
+        "plain": lambda value: value if isinstance(value, str) else format_value(value),
+        "share": lambda share: f"{100 * share:.2f}%",
+        "thousands": "{:,}".format,
+    }
+    return environment(filters, markup=True)

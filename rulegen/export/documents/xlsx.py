@@ -1,0 +1,113 @@
+"""A workbook with one decision table: a row a rule, a column an input. Every text is written as text."""
+
+import datetime
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from rulegen.errors import ExportError
+from rulegen.export.context import RuleView, list_comments, rule_views
+from rulegen.language.english import Phrase, clauses
+from rulegen.model import DecisionList, Label, Value
+
+_MOST_COLUMNS = 16_384
+_LONGEST_TEXT = 32_767
+_EXACT_DIGITS = 15
+_WIDTHS = (9, 36)
+_ANYTHING = "any"
+
+_HOW_TO_READ = (
+    "Read the rules from the top. The first rule whose conditions all hold decides; the last row takes the rest.",
+    "A missing value fails every condition but “is missing” and “any”. Text must match exactly.",
+    "Rows: the cases that met the rule's conditions when it was last counted. Correct: those that had its label.",
+    "Bound: a cautious estimate of the rule's accuracy. The three are empty for a rule that is new or was edited.",
+)
+
+# Text format and the quote prefix keep a cell from turning into a formula even when somebody edits it.
+_CELL = {"valign": "top", "text_wrap": True, "bottom": 1, "bottom_color": "#D9D9D9"}
+_TEXT = _CELL | {"num_format": "@", "quote_prefix": True}
+_STYLES = {
+    "heading": _TEXT | {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F3864"},
+    "text": _TEXT,
+    "faint": _TEXT | {"font_color": "#8C8C8C"},
+    "label": _CELL | {"bold": True, "bg_color": "#DDE6F3", "align": "left"},
+    "text label": _TEXT | {"bold": True, "bg_color": "#DDE6F3"},
+    "count": _CELL | {"num_format": "#,##0"},
+    "share": _CELL | {"num_format": "0.0##%"},
+}
+
+# A value, and the name of its style.
+Cell = tuple[Label | None, str]
+
+
+def render(model: DecisionList) -> bytes:
+    import xlsxwriter
+
+    names = [declared.name for declared in model.used_inputs]
+    headings = ["Rule", *names, model.target, "Bound", "Rows", "Correct", "Comments"]
+    if len(headings) > _MOST_COLUMNS:
+        raise ExportError(f"The table needs {len(headings):,} columns, and a worksheet has {_MOST_COLUMNS:,}.")
+    table: list[list[Cell]] = [[(heading, "heading") for heading in headings]]
+    table += [_row(rule, model) for rule in rule_views(model)]
+    notes: list[list[Cell]] = [[(line, "text")] for line in (*_HOW_TO_READ, *list_comments(model))]
+
+    saved = io.BytesIO()
+    with xlsxwriter.Workbook(saved, {"in_memory": True}) as workbook:
+        # With a fixed date, the same list gives the same bytes.
+        workbook.set_properties({"created": datetime.datetime(2000, 1, 1)})
+        styles = {name: workbook.add_format(style) for name, style in _STYLES.items()}
+        rules = _add_sheet(workbook, "Rules", table, styles)
+        rules.freeze_panes(1, 1)
+        rules.repeat_rows(0)
+        _add_sheet(workbook, "Notes", notes, styles).set_column(0, 0, 110)
+    return saved.getvalue()
+
+
+def _row(rule: RuleView, model: DecisionList) -> list[Cell]:
+    said = clauses(rule.conditions)
+    tests = (said.get(used.name) for used in model.used_inputs)
+    fits_a_number = not isinstance(rule.label, str) and len(str(rule.label).lstrip("-0.")) <= _EXACT_DIGITS
+    return [
+        (rule.id, "text"),
+        *((_in_words(phrases), "text") if phrases else (_ANYTHING, "faint") for phrases in tests),
+        (rule.label, "label") if fits_a_number else (str(rule.label), "text label"),
+        (rule.bound, "share"),
+        (rule.rows, "count"),
+        (rule.correct, "count"),
+        ("\n".join(rule.comments) or None, "text"),
+    ]
+
+
+def _in_words(phrases: Sequence[Phrase]) -> str:
+    said = (f"{words} {', '.join(map(_shown, values))}".strip() for words, values in phrases)
+    return f"is {' and '.join(said)}"
+
+
+def _shown(value: Value) -> str:
+    return f"“{value}”" if isinstance(value, str) else str(value).lower()
+
+
+def _add_sheet(workbook: Any, title: str, rows: list[list[Cell]], styles: dict[str, Any]) -> Any:
+    sheet = workbook.add_worksheet(title)
+    sheet.hide_gridlines(2)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    for row_at, row in enumerate(rows):
+        for column_at, (value, style) in enumerate(row):
+            _write(sheet, row_at, column_at, value, styles[style])
+    for at, column in enumerate(zip(*rows, strict=True)):
+        longest = max(len(str(value)) for value, _ in column)
+        sheet.set_column(at, at, min(max(longest + 2, _WIDTHS[0]), _WIDTHS[1]))
+    return sheet
+
+
+def _write(sheet: Any, row: int, column: int, value: Label | None, style: Any) -> None:
+    if not isinstance(value, str):
+        sheet.write(row, column, value, style)
+    elif len(value) > _LONGEST_TEXT:
+        raise ExportError(f"A cell holds at most {_LONGEST_TEXT:,} characters; {value[:40]!r}... has {len(value):,}.")
+    elif value.startswith("<r>") and value.endswith("</r>"):
+        # XlsxWriter takes such a string for XML of its own making, unless it comes in pieces.
+        sheet.write_rich_string(row, column, value[:1], value[1:2], value[2:], style)
+    else:
+        sheet.write_string(row, column, value, style)

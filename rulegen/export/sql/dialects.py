@@ -1,0 +1,205 @@
+"""How each SQL dialect differs from the standard. In every pattern, `{}` stands for a column or a literal."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from rulegen.errors import OptionError, option
+from rulegen.export.quoting import Quote, backslashed, doubling, spliced, sql_number
+from rulegen.model import Kind
+
+
+@dataclass(frozen=True)
+class Dialect:
+    title: str
+
+    name: Quote = field(default=doubling('"'))
+    string: Quote = field(default=spliced("chr({})"))
+    number: Callable[[float], str] = sql_number
+    date: str = "DATE '{}'"
+    booleans: tuple[str, str] = ("FALSE", "TRUE")
+    double: str = "DOUBLE"
+
+    # How a column is read so that it compares as the rule file means: text exactly, a timestamp as its day.
+    as_text: str = "{}"
+    as_number: str = "{}"
+    as_date: str = "CAST({} AS DATE)"
+    as_boolean: str = "{}"
+    # Where a column of Yes and No may well be stored as BOOLEAN, it is left uncast and its literals are written so.
+    yes_or_no: str | None = None
+    # Ends every compared text, where `=` would ignore trailing spaces.
+    text_end: str = ""
+    # Turns NaN into NULL. An engine either ranks NaN above every number, or has it fail every order.
+    without_nan: str = "{}"
+    nan_is_largest: bool = True
+    # For an engine whose columns may hold anything: the test for a value of the wrong kind, and a way to fail.
+    misfits: Mapping[Kind, str] = field(default_factory=dict)
+    failure: str = ""
+
+    all_columns: str = "*"
+    names_ignore_case: bool = True
+    # A pattern that a name must not match, and the reason.
+    bad_name: tuple[str, str] | None = None
+    name_bytes: float = math.inf
+    has_empty_text: bool = True
+    years: tuple[int, int] = (1, 9999)
+    most_conditions: float = math.inf
+    most_values: float = math.inf
+    most_bytes: float = math.inf
+    # Past this many rules the engine may take minutes to plan the query.
+    comfortable_rules: float = math.inf
+
+
+def _sqlite_number(value: float) -> str:
+    """Older SQLites round a literal twice, so one that lies almost midway between two doubles gets more digits."""
+    digits = sql_number(value)
+    if isinstance(value, float) and abs(Decimal(digits) - Decimal(value)) / Decimal(math.ulp(value)) > 0.498:
+        return f"{value:.18g}"
+    return digits
+
+
+_SQLITE_NON_BLANK = "NULLIF({0} COLLATE RTRIM, '')"
+_SQLITE_DAY = "date(substr({0}, 1, 10))"
+
+DIALECTS = {
+    "sqlite": Dialect(
+        "SQLite",
+        # In double quotes, the name of an absent column would be taken for a string.
+        name=doubling("`"),
+        string=spliced("char({})"),
+        number=_sqlite_number,
+        date="'{}'",
+        double="REAL",
+        as_text="{} COLLATE BINARY",
+        # An imported CSV file holds its numbers as text, and its gaps as blanks.
+        as_number=f"CAST({_SQLITE_NON_BLANK} AS REAL)",
+        as_date=_SQLITE_DAY,
+        misfits={
+            Kind.NUMBER: f"CAST({{0}} AS NUMERIC) <> {_SQLITE_NON_BLANK}",
+            Kind.DATE: f"trim({{0}}) <> '' AND {_SQLITE_DAY} IS NOT substr({{0}}, 1, 10)",
+            Kind.BOOLEAN: "{0} NOT IN (0, 1)",
+        },
+        # A query cannot raise an error, but a bad JSON path is quoted in one.
+        failure="json_extract('0', {message} || {column})",
+        most_conditions=900,
+    ),
+    "duckdb": Dialect(
+        "DuckDB",
+        as_text="{}::TEXT COLLATE C",
+        yes_or_no="{} COLLATE C",
+        as_number="{}::DOUBLE",
+        as_date="{}::DATE",
+        without_nan="NULLIF({}, 'NaN')",
+    ),
+    "postgresql": Dialect(
+        "PostgreSQL",
+        double="float8",
+        as_text='{}::text COLLATE "C"',
+        yes_or_no='{} COLLATE "C"',
+        as_number="{}::float8",
+        as_date="{}::date",
+        without_nan="NULLIF({}, 'NaN')",
+        names_ignore_case=False,
+        name_bytes=63,
+    ),
+    "mysql": Dialect(
+        "MySQL",
+        name=doubling("`"),
+        # What a backslash means depends on the server's mode.
+        string=spliced("CHAR({} USING utf8mb4)", also=r"\\", join=", ", whole="CONCAT({})"),
+        as_text="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
+        bad_name=(
+            r"(?s)[ \t-\r]\Z|[\U00010000-\U0010ffff]|.{65}",
+            "a name has at most 64 characters, no emoji and no space at its end",
+        ),
+    ),
+    "spark": Dialect(
+        "Spark",
+        name=doubling("`"),
+        string=backslashed("'", {"${": "\\u0024{"}),
+        as_number="double({})",
+        without_nan="nanvl({}, NULL)",
+        bad_name=(r"\$\{", "it reads ${...} as a variable, even in a name"),
+        comfortable_rules=1000,
+    ),
+    "clickhouse": Dialect(
+        "ClickHouse",
+        name=backslashed('"'),
+        string=backslashed("'"),
+        date="'{}'",
+        double="Float64",
+        as_number="toFloat64({})",
+        as_date="toDate32({})",
+        without_nan="if(isNaN({0}), NULL, {0})",
+        nan_is_largest=False,
+        names_ignore_case=False,
+        years=(1900, 2299),
+        most_bytes=256 * 1024,
+    ),
+    "bigquery": Dialect(
+        "BigQuery",
+        name=backslashed("`"),
+        string=backslashed("'"),
+        double="FLOAT64",
+        without_nan="IF(IS_NAN({0}), NULL, {0})",
+        nan_is_largest=False,
+        bad_name=(
+            r'[!"$()*,./;?@\[\\\]^`{}~\x00-\x1f]|.{301}',
+            'a name has at most 300 characters, and none of !"$()*,./;?@[\\]^`{}~',
+        ),
+        most_bytes=1024 * 1024,
+    ),
+    "snowflake": Dialect(
+        "Snowflake",
+        string=backslashed("'"),
+        as_number="{}::DOUBLE",
+        without_nan="NULLIF({}, 'NaN'::DOUBLE)",
+        names_ignore_case=False,
+        bad_name=(r"(?s).{256}", "a name has at most 255 characters"),
+        most_values=200_000,
+    ),
+    "sqlserver": Dialect(
+        "SQL Server",
+        name=doubling("[", "]"),
+        # sqlcmd reads $(...) as a variable.
+        string=spliced("NCHAR({})", also=r"\$(?=\()", opening="N'", join=" + "),
+        date="'{}'",
+        booleans=("0", "1"),
+        double="float",
+        as_text="({} + N'|') COLLATE Latin1_General_100_BIN2",
+        text_end="|",
+        as_number="CAST({} AS float)",
+        bad_name=(r"(?s)\\[\r\n]|.{129}", "a name has at most 128 characters, and no backslash before a line break"),
+    ),
+    "oracle": Dialect(
+        "Oracle",
+        # SQL*Plus reads &name as a variable.
+        string=spliced("CHR({})", also="&"),
+        booleans=("0", "1"),
+        double="BINARY_DOUBLE",
+        as_number="TO_BINARY_DOUBLE({})",
+        as_date="TRUNC({})",
+        without_nan="NANVL({}, NULL)",
+        all_columns="{}.*",
+        names_ignore_case=False,
+        bad_name=('"', "a name cannot hold a double quote"),
+        name_bytes=128,
+        has_empty_text=False,
+        most_values=1000,
+    ),
+    "trino": Dialect(
+        "Trino",
+        as_number="CAST({} AS DOUBLE)",
+        without_nan="IF(is_nan({0}), NULL, {0})",
+        nan_is_largest=False,
+        most_bytes=1_000_000,
+        comfortable_rules=1000,
+    ),
+}
+
+
+def dialect_named(name: str | None) -> Dialect:
+    if name is None:
+        raise OptionError(f"SQL needs {option.dialect}. Choose from {', '.join(DIALECTS)}.")
+    return DIALECTS[name]

@@ -1,0 +1,169 @@
+"""The parts of a rule list as SQL expressions, and the refusal of what a dialect cannot express."""
+
+import datetime
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+
+from rulegen.errors import ExportError, ExportWarning, OptionError
+from rulegen.export import limits
+from rulegen.export.sql.dialects import Dialect, dialect_named
+from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Condition, DecisionList, Kind, Operator, Output, Value
+
+_OPERATORS = {
+    Operator.EQUAL: "= {}",
+    Operator.NOT_EQUAL: "<> {}",
+    Operator.LESS: "< {}",
+    Operator.AT_MOST: "<= {}",
+    Operator.GREATER: "> {}",
+    Operator.AT_LEAST: ">= {}",
+    Operator.IN: "IN ({})",
+    Operator.NOT_IN: "NOT IN ({})",
+    Operator.MISSING: "IS NULL",
+    Operator.NOT_MISSING: "IS NOT NULL",
+}
+_ALWAYS_FAILED_BY_NAN = UPPER_LIMITS | {Operator.EQUAL, Operator.IN}
+_EXPECTED = {Kind.NUMBER: "a number", Kind.DATE: "an ISO date", Kind.BOOLEAN: "0 or 1"}
+_YES_OR_NO = ("yes", "no", "y", "n", "true", "false", "t", "f", "1", "0")
+
+_NAME_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^\]]|\]\])+\]|[^."`\[][^.]*'
+
+
+def table_parts(name: str) -> list[str]:
+    """Split `schema.table` at its dots. A part that holds a dot is written in quotes of any dialect."""
+    if not re.fullmatch(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART}))*", name) or not name.isprintable():
+        raise OptionError(f'{name!r} is not a table name. Write table, schema.table or schema."table.with.dots".')
+    parts = re.findall(rf"({_NAME_PART})(?:\.|\Z)", name)
+    return [part[1:-1].replace(part[-1] * 2, part[-1]) if part[0] in '"`[' else part for part in parts]
+
+
+def quote_table(name: str, dialect: Dialect) -> str:
+    return ".".join(map(dialect.name, table_parts(name)))
+
+
+class SqlWriter:
+    """Writes one list in one dialect. Making it refuses what the dialect cannot express."""
+
+    def __init__(self, model: DecisionList, dialect: str | None, columns: Mapping[str, str] | None = None) -> None:
+        """`columns` gives the table's name for each input that is to be tested, if they are not all as in the list."""
+        self.model, self.dialect = model, dialect_named(dialect)
+        columns = {used.name: used.name for used in model.used_inputs} if columns is None else columns
+        _check_list(model, columns.values(), self.dialect)
+        self._names = columns
+        self._columns = {name: self.dialect.name(column) for name, column in columns.items()}
+        self._readings = {
+            name: getattr(self.dialect, f"as_{model.kinds[name]}").format(column)
+            for name, column in self._columns.items()
+        }
+        self._failed_by_nan = _ALWAYS_FAILED_BY_NAN | (frozenset() if self.dialect.nan_is_largest else LOWER_LIMITS)
+        # Text that is nothing but words for true and false may be stored as BOOLEAN.
+        self._yes_or_no_columns = {
+            name
+            for name, values in model.known_values.items()
+            if model.kinds[name] is Kind.TEXT and all(value.lower() in _YES_OR_NO for value in values)
+        }
+
+    def tests(self, conditions: Sequence[Condition]) -> list[str]:
+        """Return one test for each of a rule's conditions; they are right when joined by AND."""
+        safe_from_nan = {condition.column for condition in conditions if condition.operator in self._failed_by_nan}
+        return [self._test(condition, condition.column in safe_from_nan) for condition in conditions] or ["1 = 1"]
+
+    def where(self, conditions: Sequence[Condition]) -> str:
+        """Return a test that is true for the rows that meet the conditions, and false or NULL for the rest."""
+        return " AND ".join(self.tests(conditions))
+
+    def position(self) -> str:
+        """Return an expression for the position of the deciding rule, or the number of rules for the default."""
+        branches = [*self.guards(), *((self.where(rule.conditions), at) for at, rule in enumerate(self.model.rules))]
+        whens = "".join(f"WHEN {test} THEN {result} " for test, result in branches)
+        return f"CASE {whens}ELSE {len(self.model.rules)} END" if branches else "0"
+
+    def guards(self) -> list[tuple[str, str]]:
+        """Return the branches, each a test and a result, that stop the query at a value of the wrong kind."""
+        branches = []
+        for name, column in self._columns.items():
+            kind = self.model.kinds[name]
+            if kind in self.dialect.misfits:
+                message = self.dialect.string(f"not {_EXPECTED[kind]} in {self._names[name]}: ")
+                failure = self.dialect.failure.format(message=message, column=column)
+                branches.append((self.dialect.misfits[kind].format(column), failure))
+        return branches
+
+    def results(self, output: Output) -> list[str]:
+        """Return the output of each rule, and last of the default."""
+        values = output.values(self.model)
+        # A bare 0.1 would come back as a DECIMAL.
+        form = f"CAST({{}} AS {self.dialect.double})" if any(isinstance(value, float) for value in values) else "{}"
+        return [form.format(self.literal(value)) for value in values]
+
+    def literal(self, value: Value) -> str:
+        if isinstance(value, str):
+            return self.dialect.string(value)
+        if isinstance(value, bool):
+            return self.dialect.booleans[value]
+        return self.dialect.date.format(value) if isinstance(value, datetime.date) else self.dialect.number(value)
+
+    def _test(self, condition: Condition, safe_from_nan: bool) -> str:
+        kind, form = self.model.kinds[condition.column], limits.form_of(condition, _OPERATORS, self.dialect.title)
+        column, subject = self._columns[condition.column], self._readings[condition.column]
+        if kind is Kind.NUMBER and not (condition.values and safe_from_nan):
+            subject = self.dialect.without_nan.format(subject)
+        if not condition.values:
+            return f"{column if kind is Kind.TEXT else subject} {form}"
+        ended = (value + self.dialect.text_end if isinstance(value, str) else value for value in condition.values)
+        literals = map(self.literal, ended)
+        if self.dialect.yes_or_no and condition.column in self._yes_or_no_columns:
+            subject, literals = column, map(self.dialect.yes_or_no.format, literals)
+        return f"{subject} {form.format(', '.join(literals))}"
+
+
+def _check_list(model: DecisionList, columns: Iterable[str], dialect: Dialect) -> None:
+    limits.refuse_characters(model, r"\x00", "SQL")
+    limits.refuse_inexact_numbers(model, "the SQL")
+    _check_inputs(columns, dialect)
+    _check_values(model, dialect)
+    _check_rule_sizes(model, dialect)
+
+
+def check_name(name: str, dialect: Dialect) -> None:
+    refusal = f"{dialect.title} cannot have a column named {name!r}"
+    if dialect.bad_name and re.search(dialect.bad_name[0], name):
+        raise ExportError(f"{refusal}: {dialect.bad_name[1]}.")
+    if not 0 < len(name.encode()) <= dialect.name_bytes:
+        raise ExportError(f"{refusal}: a name has at most {dialect.name_bytes} bytes." if name else f"{refusal}.")
+
+
+def check_size(sql: str, rule_count: int, dialect: Dialect) -> None:
+    if (size := len(sql.encode())) > dialect.most_bytes:
+        raise ExportError(
+            f"The SQL takes {size:,} bytes, and {dialect.title} reads at most {dialect.most_bytes:,} in a query. "
+            "Learn a list with fewer rules."
+        )
+    if rule_count > dialect.comfortable_rules:
+        message = f"{dialect.title} may take minutes to plan more than {dialect.comfortable_rules:,} rules, or fail."
+        warnings.warn(message, ExportWarning, stacklevel=2)
+
+
+def _check_inputs(columns: Iterable[str], dialect: Dialect) -> None:
+    seen: dict[str, str] = {}
+    for name in columns:
+        check_name(name, dialect)
+        if dialect.names_ignore_case and (twin := seen.setdefault(name.lower(), name)) != name:
+            raise ExportError(f"{dialect.title} ignores the case of names, so it cannot tell {twin!r} from {name!r}.")
+
+
+def _check_values(model: DecisionList, dialect: Dialect) -> None:
+    first, last = dialect.years
+    for place, value in limits.values(model):
+        if value == "" and not dialect.has_empty_text:
+            raise ExportError(f'{place}: {dialect.title} takes empty text for NULL, so it cannot express "".')
+        if isinstance(value, datetime.date) and not first <= value.year <= last:
+            raise ExportError(f"{place}: {dialect.title} has the years {first} to {last}, so it cannot hold {value}.")
+
+
+def _check_rule_sizes(model: DecisionList, dialect: Dialect) -> None:
+    for rule in model.rules:
+        if len(rule.conditions) > dialect.most_conditions:
+            raise ExportError(f"Rule {rule.id}: {dialect.title} takes at most {dialect.most_conditions:,} conditions.")
+        if any(len(condition.values) > dialect.most_values for condition in rule.conditions):
+            raise ExportError(f"Rule {rule.id}: {dialect.title} takes at most {dialect.most_values:,} values in a set.")

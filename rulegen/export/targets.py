@@ -1,0 +1,63 @@
+"""The export targets and their options."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
+
+from rulegen.errors import Mention, OptionError, option
+from rulegen.export import custom, sql
+from rulegen.export.code import java, javascript, python
+from rulegen.export.documents import dmn, json, pmml, xlsx
+from rulegen.export.sql.dialects import DIALECTS
+from rulegen.files import PathLike
+from rulegen.keywords import Checked, declared
+from rulegen.model import DecisionList
+
+
+class Target(NamedTuple):
+    """`render` takes the list and, as keywords, those of `options` that were given."""
+
+    render: Callable[..., str | bytes]
+    options: tuple[str, ...] = ()
+
+
+_OUTPUT_NAMES = ("prediction_column", "rule_column")
+
+TARGETS = {
+    "sql": Target(sql.render, ("dialect", "table", "view", "dbt", *_OUTPUT_NAMES)),
+    "python": Target(python.render),
+    "javascript": Target(javascript.render),
+    "java": Target(java.render, ("class_name",)),
+    "dmn": Target(dmn.render),
+    "pmml": Target(pmml.render, _OUTPUT_NAMES),
+    "xlsx": Target(xlsx.render),
+    "json": Target(json.render),
+}
+_TEMPLATE = Target(custom.render, ("template", "dialect"))
+
+
+@dataclass(eq=False)
+class Export(Checked):
+    """The arguments of `RuleList.export`."""
+
+    model: DecisionList
+    to: str | None = declared(None, "The language to write.", choices=tuple(TARGETS))
+    _: KW_ONLY
+    template: PathLike | None = declared(None, "Write through your own Jinja template instead.", "FILE")
+    dialect: str | None = declared(None, "SQL: the database.", choices=tuple(DIALECTS))
+    table: str | None = declared(None, "SQL: a SELECT from this table, not the bare CASE. May be schema.table.", "NAME")
+    view: str | None = declared(None, "SQL: create a view of this name over the table.", "NAME")
+    dbt: bool = declared(False, "SQL: a dbt model over the table, which is a model or source.table.")
+    prediction_column: str | None = declared(None, "SQL, PMML: the label's name, if not prediction.", "NAME")
+    rule_column: str | None = declared(None, "SQL, PMML: the rule id's name, if not rule_id.", "NAME")
+    class_name: str | None = declared(None, "Java: the class, such as com.acme.Risk.", "NAME")
+
+
+def render_export(call: Export) -> str | bytes:
+    if (call.to is None) == (call.template is None):
+        raise OptionError(f"Give either {option.to}, with one of {', '.join(TARGETS)}, or {option.template}.")
+    target, chosen = (TARGETS[call.to], option.to(call.to)) if call.to else (_TEMPLATE, option.template)
+    given = {name: value for name, value in vars(call).items() if value not in (None, False)}
+    for name in sorted(given.keys() - {"model", "to", *target.options}):
+        raise OptionError(f"{Mention(name)} does not go with {chosen}.")
+    return target.render(call.model, **{name: given[name] for name in target.options if name in given})

@@ -1,0 +1,126 @@
+"""Learning from a table that stays in its engine: rules are found on a sample, and finished on counts of all rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from rulegen.backends.patterns import count_patterns
+from rulegen.backends.sampling import ClassCounts, check_unchanged, count_classes, draw
+from rulegen.backends.stored import StoredTable
+from rulegen.columns.encoding import encode, values_of
+from rulegen.errors import OptionError, option
+from rulegen.learning.decoding import Found
+from rulegen.learning.finish import FEW_VALUES, as_list, finish
+from rulegen.learning.pipeline import Learning, find, fit
+from rulegen.learning.problem import Problem, check_support, kept_rules, make_problem, problem_on
+from rulegen.model import Condition, Input, Kind, Label, Operator, Rule
+from rulegen.options import DEFAULT_SAMPLE, Options
+from rulegen.parallel import report
+
+_REMARK = " Learned from a sample of "
+
+
+def learn_stored(table: StoredTable, target: object, options: Options, sample: int | None) -> Learning:
+    """Learn from a whole table of up to `sample` rows, or else from a sample of that size."""
+    if target is None:
+        raise OptionError(f"name the column to predict, with {option.target}.")
+    if np.ndim(cast(Any, options.weight)):
+        raise OptionError("the rows of a database or of Spark have no order, so give the weights as a column.")
+    target, size = table.names.find(target, "to use as the target"), int(sample or DEFAULT_SAMPLE)
+    names, options = _wanted_columns(table, target, replace(options, keep=kept_rules(options.keep)))
+    if not table.has_more_rows_than(size):
+        return fit(make_problem(table.read(names), target, options))
+
+    _check_sampling(options)
+    report("Drawing a sample", 0.0)
+    counts = count_classes(table, target, table.names.kinds(options.types).get(target), cast(str, options.weight))
+    rows = int(counts.sizes.sum())
+    check_support(options, rows)
+    problem = _problem_of_sample(*draw(table, names, counts, size, options.seed), target, options, rows)
+    problem = replace(problem, training=replace(problem.training, unlabelled=int(counts.rows.sum()) - rows))
+    return _finish_on_all_rows(table, counts, problem, find(problem), options)
+
+
+def _wanted_columns(table: StoredTable, target: str, options: Options) -> tuple[list[str], Options]:
+    """Return the columns to fetch, and the options less their mentions of the others. An ignored one stays behind."""
+    names, kept = table.names, kept_rules(options.keep)
+    names.require_distinct()
+    weight = None if options.weight is None else names.find(options.weight, "to use as the weight")
+    tested = (names.find(used.name, "for the kept rules to test") for used in (kept.used_inputs if kept else ()))
+    ignored = names.find_all(options.ignore, "to ignore")
+    left = ignored - {target, weight, *tested, *names.find_all(options.use, "to use")}
+    types = {name: kind for name, kind in names.kinds(options.types).items() if name not in left}
+    wanted = [name for name in names.all if name not in left]
+    return wanted, replace(options, ignore=sorted(ignored - left), types=types, weight=weight)
+
+
+def _check_sampling(options: Options) -> None:
+    remedy = f"To read the whole table instead, raise {option.sample} above its number of rows."
+    if options.estimate == "validation":
+        raise OptionError(
+            f"{option.estimate('validation')} counts held-out rows, and the engine counts all rows. {remedy}"
+        )
+    if options.has_validation_table:
+        raise OptionError(
+            f"a validation table cannot be joined to a sample: give {option.validation} a fraction. {remedy}"
+        )
+
+
+def _problem_of_sample(
+    frame: pd.DataFrame, weights: np.ndarray | None, target: str, options: Options, table_rows: int
+) -> Problem:
+    """Scale the least support to the sample, and weigh rare classes down to their shares of the table."""
+    least = options.min_support and math.ceil(options.min_support * len(frame) / table_rows)
+    problem = make_problem(frame, target, replace(options, min_support=least))
+    if weights is None:
+        return problem
+    own = problem.training.weights
+    training = replace(problem.training, weights=weights if own is None else weights * own)
+    return problem_on(training, problem.options, problem.kept, problem.held)
+
+
+def _finish_on_all_rows(
+    table: StoredTable, counts: ClassCounts, sample: Problem, found: Found, options: Options
+) -> Learning:
+    report("Counting rows", 0.0)
+    rules, any_label = found.decoded(), sample.goal.classes[0]
+    probes = _probes(sample, rules, any_label)
+    patterns, _ = count_patterns(table, as_list(sample, [*rules, *probes], any_label), weight=options.weight)
+    check_unchanged(counts.classes, patterns.actual)
+    patterns = patterns.labelled()
+    whole = problem_on(sample.training, options, sample.kept, np.zeros(len(patterns), bool), patterns)
+    model, positions = finish(whole, rules, found.default)
+
+    covers = zip(probes, patterns.covers(probes), strict=True)
+    incomplete = {probe.conditions[0].column for probe, cover in covers if cover.any()}
+    inputs = (
+        _completed(table, counts.classes.name, each) if each.name in incomplete else each for each in model.inputs
+    )
+    above = [line for line in model.target_comments.above if not line.startswith(_REMARK)]
+    above.append(f"{_REMARK}{sample.training.rows:,} of the table's {patterns.rows:,} rows.")
+    model = replace(model, inputs=tuple(inputs), target_comments=replace(model.target_comments, above=tuple(above)))
+    return Learning(model, sample, whole, found, positions)
+
+
+def _probes(sample: Problem, learned: Sequence[Rule], label: Label) -> list[Rule]:
+    """Return, for each column whose values the file would list, a rule that finds those which the sample lacks."""
+    used = {condition.column for rule in learned for condition in rule.conditions}
+    return [
+        Rule("", (Condition(column.name, Operator.NOT_IN, column.categories),), label)
+        for column in sample.training.columns
+        if column.name in used and column.kind is Kind.TEXT and len(column.categories) <= FEW_VALUES
+        if sample.kept is None or column.name not in sample.kept.kinds
+    ]
+
+
+def _completed(table: StoredTable, target: str, declared: Input) -> Input:
+    name, where = declared.name, f"{table.has_value(target)} AND {table.has_value(declared.name)}"
+    [stored] = table.query(
+        f"SELECT DISTINCT {table.value(name)} FROM {table.source} WHERE {where} LIMIT {FEW_VALUES + 1}"
+    )
+    words = encode(name, values_of(name, table.frame({name: stored})[name], Kind.TEXT), Kind.TEXT).categories
+    return replace(declared, values=tuple(map(str, words)) if len(stored) <= FEW_VALUES else ())

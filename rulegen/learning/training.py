@@ -1,0 +1,144 @@
+"""A table as the learner reads it: classes, usable input columns, and a note of what was left out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rulegen.columns.classes import Classes, as_classes, check_target
+from rulegen.columns.column import Column
+from rulegen.columns.encoding import Values, as_frame, encode, kind_in, values_of
+from rulegen.columns.identifiers import describe_unique, is_long_and_unique, why_identifier
+from rulegen.columns.names import Names
+from rulegen.errors import OptionError, TableError, option
+from rulegen.model import Kind
+from rulegen.options import Types
+from rulegen.scoring.counting import read_weights
+from rulegen.tables.limits import check_width
+
+
+@dataclass(frozen=True)
+class Training:
+    """Rows without a target are in none of the columns; `unlabelled` counts them.
+
+    `target.categories` are the classes, sorted. `reserved` is keyed by the names as they were asked for.
+    `set_aside` says of each column that was found unfit what it is ("an identifier"); ignored ones are not in it.
+    """
+
+    target: Classes
+    columns: tuple[Column, ...]
+    reserved: dict[str, Column]
+    set_aside: dict[str, str]
+    unlabelled: int
+    weights: np.ndarray | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.target.values)
+
+    def take(self, row_positions: np.ndarray) -> "Training":
+        """Return these rows alone. Classes and categories keep their codes, even those that no longer occur."""
+        return replace(
+            self,
+            target=self.target.take(row_positions),
+            columns=tuple(column.take(row_positions) for column in self.columns),
+            reserved={name: column.take(row_positions) for name, column in self.reserved.items()},
+            weights=None if self.weights is None else self.weights[row_positions],
+        )
+
+
+def prepare(
+    table: Any,
+    target: object = None,
+    *,
+    ignore: Iterable[str] = (),
+    use: Iterable[str] = (),
+    types: Types | None = None,
+    reserve: Iterable[str] = (),
+    weight: Any = None,
+) -> Training:
+    """Encode a table for learning. The table is never changed, and its numbers are not copied unless rows drop out."""
+    frame = as_frame(table)
+    check_width(frame.shape[1])
+    names = Names(frame.columns)
+    names.require_distinct()
+    target_name = names.find(_named_target(frame, target), "to use as the target")
+    ignored, used = names.find_all(ignore, "to ignore"), names.find_all(use, "to use")
+    if weight is not None and np.ndim(weight) == 0:
+        ignored.add(weight := names.find(weight, "to use as the weight"))
+        if weight == target_name:
+            raise OptionError(f'"{weight}" cannot be both the target and the weight.')
+    if clash := ignored & {*used, target_name}:
+        raise OptionError(f'"{min(clash)}" cannot be both ignored and used.')
+    encoder = _Encoder(frame, names, names.kinds(types), target_name)
+    inputs = [name for name in names.all if name != target_name and name not in ignored]
+    judged = {
+        name: encoder.column(name) if name in used else encoder.judged(name, is_only_input=len(inputs) == 1)
+        for name in inputs
+    }
+    columns = {name: column for name, column in judged.items() if isinstance(column, Column)}
+    found = {asked: names.find(asked, "in the table") for asked in reserve}
+    return Training(
+        target=encoder.classes,
+        columns=tuple(columns.values()),
+        reserved={asked: columns.get(name) or encoder.column(name) for asked, name in found.items()},
+        set_aside={name: reason for name, reason in judged.items() if isinstance(reason, str)},
+        unlabelled=len(frame) - len(encoder.classes.values),
+        weights=None if weight is None else read_weights(frame, weight, encoder.labelled),
+    )
+
+
+class _Encoder:
+    """Makes Columns of the rows that have a target."""
+
+    def __init__(self, frame: pd.DataFrame, names: Names, kinds: dict[str, Kind], target: str) -> None:
+        self.kinds, self.table_rows = kinds, len(frame)
+        self.series = dict(zip(names.all, (series for _, series in frame.items()), strict=True))
+        self.classes, self.labelled = _classes(encode(target, self._values(target), kinds.get(target)))
+
+    def column(self, name: str, values: Values | None = None) -> Column:
+        return encode(name, self._values(name) if values is None else values, self.kinds.get(name)).take(self.labelled)
+
+    def judged(self, name: str, *, is_only_input: bool) -> Column | str:
+        """Return the column, or the reason to set it aside. Giving it a type other than text vouches for it."""
+        values, kind = self._values(name), self.kinds.get(name)
+        if kind is None and (reason := _why_not_encoded(values)):
+            return reason
+        column = self.column(name, values)
+        if kind not in (None, Kind.TEXT):
+            return column
+        if column.take(slice(1)).missing().all() and column.missing().all():
+            return "empty"
+        return why_identifier(column, self.classes, table_rows=self.table_rows, is_only_input=is_only_input) or column
+
+    def _values(self, name: str) -> Values:
+        return values_of(name, self.series[name], self.kinds.get(name))
+
+
+def _named_target(frame: pd.DataFrame, target: object) -> object:
+    named = frame.attrs.get("target") if target is None else target
+    if named is None:
+        raise OptionError(f"name the column to predict, with {option.target}.")
+    return named
+
+
+def _classes(column: Column) -> tuple[Classes, np.ndarray | slice]:
+    """Return the classes of the rows that have one, and which rows those are."""
+    if len(column.values) == 0:
+        raise TableError("the table has no rows.")
+    missing = column.missing()
+    if missing.all():
+        raise TableError(f'no row has a value for the target "{column.name}".')
+    labelled = np.flatnonzero(~missing) if missing.any() else slice(None)
+    classes = as_classes(column.take(labelled))
+    check_target(classes)
+    return classes, labelled
+
+
+def _why_not_encoded(values: Values) -> str | None:
+    if kind_in(values) is None:
+        return "not text, numbers, dates or booleans"
+    return describe_unique(pa.array(values[:100]).to_pylist()) if is_long_and_unique(values) else None

@@ -1,0 +1,47 @@
+"""What a rule list is and what it means, with no table, file or export in sight."""
+
+from rulegen.model.conditions import LIMITS, LOWER_LIMITS, UPPER_LIMITS, Condition, Operand, Operator
+from rulegen.model.decision_list import FORMAT_VERSION, DecisionList
+from rulegen.model.outputs import OUTPUTS, PREDICTION, RULE_ID, Output
+from rulegen.model.rules import DEFAULT_RULE_ID, NO_COMMENTS, Comments, Input, Rule, Statistics
+from rulegen.model.values import (
+    LARGEST_EXACT_FLOAT,
+    Kind,
+    Label,
+    Row,
+    Value,
+    format_name,
+    format_value,
+    kind_of,
+    whole_as_int,
+)
+
+__all__ = [
+    "DEFAULT_RULE_ID",
+    "FORMAT_VERSION",
+    "LARGEST_EXACT_FLOAT",
+    "LIMITS",
+    "LOWER_LIMITS",
+    "NO_COMMENTS",
+    "OUTPUTS",
+    "PREDICTION",
+    "RULE_ID",
+    "UPPER_LIMITS",
+    "Comments",
+    "Condition",
+    "DecisionList",
+    "Input",
+    "Kind",
+    "Label",
+    "Operand",
+    "Operator",
+    "Output",
+    "Row",
+    "Rule",
+    "Statistics",
+    "Value",
+    "format_name",
+    "format_value",
+    "kind_of",
+    "whole_as_int",
+]

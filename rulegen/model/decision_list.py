@@ -1,0 +1,201 @@
+"""The plain model: an immutable, ordered list of rules that says exactly what its text says, and is always valid."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from rulegen.errors import ModelError, Place, nearest
+from rulegen.model.conditions import Condition
+from rulegen.model.rules import DEFAULT_RULE_ID, NO_COMMENTS, Comments, Input, Rule, Statistics, with_seal_checked
+from rulegen.model.values import Kind, Label, Value, format_name, format_value, is_value, kind_of
+
+FORMAT_VERSION = 1
+
+_KIND_WORDS = {Kind.TEXT: "text", Kind.NUMBER: "a number", Kind.DATE: "a date", Kind.BOOLEAN: "true or false"}
+_VALUE_REMEDIES = {
+    Kind.NUMBER: "Write a number without quotes, as in 12.5",
+    Kind.DATE: "Write a date without quotes, as in 2024-01-31",
+    Kind.BOOLEAN: "Write true or false, without quotes",
+}
+_RECOUNT = "Delete the brackets and what they hold: rulegen evaluate --update writes them again"
+
+
+@dataclass(frozen=True)
+class DecisionList:
+    """Rules are tried top down. The first whose conditions all hold decides; otherwise the default does."""
+
+    target: str
+    inputs: tuple[Input, ...]
+    rules: tuple[Rule, ...]
+    default: Label
+    format_comments: Comments = NO_COMMENTS
+    target_comments: Comments = NO_COMMENTS
+    default_comments: Comments = NO_COMMENTS
+    closing_comments: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        # Every list is made here, so no parser, learner or edit can skip a check or forget to look at the seals.
+        object.__setattr__(self, "inputs", tuple(self.inputs))
+        object.__setattr__(self, "rules", tuple(self.rules))
+        _validate(self)
+        object.__setattr__(self, "rules", tuple(with_seal_checked(self.target, rule) for rule in self.rules))
+
+    @cached_property
+    def all_rules(self) -> tuple[Rule, ...]:
+        """The rules and then the default, which is a rule with the id `default` and no conditions."""
+        return (*self.rules, Rule(DEFAULT_RULE_ID, (), self.default, comments=self.default_comments))
+
+    @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        """The conditions of all the rules, in order."""
+        return tuple(condition for rule in self.rules for condition in rule.conditions)
+
+    @cached_property
+    def labels(self) -> tuple[Label, ...]:
+        """The label of each of `all_rules`."""
+        return tuple(rule.label for rule in self.all_rules)
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        """The kind of each input, by its name."""
+        return {declared.name: declared.kind for declared in self.inputs}
+
+    @cached_property
+    def used_inputs(self) -> tuple[Input, ...]:
+        """The inputs that some rule tests."""
+        used = {condition.column for condition in self.conditions}
+        return tuple(declared for declared in self.inputs if declared.name in used)
+
+    @cached_property
+    def known_values(self) -> dict[str, tuple[str, ...]]:
+        """For each input, the text that its declaration lists and then any other that the rules name."""
+        known = {declared.name: dict.fromkeys(declared.values) for declared in self.inputs}
+        for condition in self.conditions:
+            known[condition.column].update((value, None) for value in condition.values if isinstance(value, str))
+        return {name: tuple(values) for name, values in known.items()}
+
+    @property
+    def label_kind(self) -> Kind:
+        """The kind that all the labels have."""
+        return kind_of(self.default)
+
+    @property
+    def condition_count(self) -> int:
+        """The size of the list. A range counts as two conditions, and a set of values as one."""
+        return len(self.conditions)
+
+    def first_match(self, holds: Callable[[Rule], bool]) -> Rule:
+        """Return the rule that decides one case, given a function that says whether a rule holds for it."""
+        return next(filter(holds, self.rules), self.all_rules[-1])
+
+
+def _validate(model: DecisionList) -> None:
+    _check_name(model.target)
+    _check_label(model.default, model, Place("default"))
+    positions: dict[str, int] = {}
+    for position, declared in enumerate(model.inputs):
+        _check_input(declared, model, position, positions.setdefault(declared.name, position))
+    positions = {}
+    for position, rule in enumerate(model.rules):
+        _check_rule(rule, position, positions.setdefault(rule.id, position))
+        for index, condition in enumerate(rule.conditions):
+            _check_condition(condition, model, position, index)
+        _check_label(rule.label, model, Place("label", position))
+        if rule.recorded is not None:
+            _check_statistics(rule.recorded, position)
+
+
+def _check_name(name: object) -> None:
+    if not (isinstance(name, str) and is_value(name)):
+        raise ModelError(f"{name!r} cannot be a name", "Give it as text")
+
+
+def _check_input(declared: Input, model: DecisionList, position: int, first: int) -> None:
+    _check_name(declared.name)
+    name, place = format_name(declared.name), Place("input", position)
+    if not isinstance(declared.kind, Kind):
+        raise ModelError(f"The input {name} has the type {declared.kind!r}", "Give it a member of rulegen.Kind", place)
+    if first != position:
+        raise ModelError(f"The input {name} is already declared", "Remove one of the two", place, Place("input", first))
+    if declared.name == model.target:
+        raise ModelError(f"{name} is the target, so it cannot be an input too", "Remove this line", place)
+    for at, value in enumerate(declared.values):
+        place = Place("listed value", position, value=at)
+        if declared.kind is not Kind.TEXT:
+            remedy = f"Remove the list, or change {declared.kind} to text"
+            raise ModelError("Only a text input can list its values", remedy, place)
+        _check_value(value, declared.name, Kind.TEXT, place)
+
+
+def _check_rule(rule: Rule, position: int, first: int) -> None:
+    _check_name(rule.id)
+    name, place, rename = format_name(rule.id), Place("rule", position), "Give this rule another name"
+    if first != position:
+        raise ModelError(f"There is already a rule {name}", rename, place, Place("rule", first))
+    if rule.id.casefold() == DEFAULT_RULE_ID:
+        raise ModelError(f"The name {rule.id} is kept for rows that no rule decides", rename, place)
+    if not rule.id.strip():
+        raise ModelError("A rule needs a name", "Write it as in: rule R1", place)
+    if not (rule.conditions and isinstance(rule.conditions, tuple)):
+        raise ModelError(f"Rule {name} needs a tuple of conditions", "For all remaining rows, use the default", place)
+
+
+def _check_condition(condition: Condition, model: DecisionList, position: int, index: int) -> None:
+    column, kind = condition.column, model.kinds.get(condition.column)
+    if kind is None:
+        name, place = format_name(str(column)), Place("column", position, index)
+        if column == model.target:
+            problem = f"{name} is the target, which the rules decide, so a rule cannot test it"
+            raise ModelError(problem, "Remove this condition", place)
+        match = nearest(str(column), model.kinds)
+        remedy = "Declare" if match is None else f"Did you mean {format_name(match)}? If not, declare"
+        likely = kind_of(condition.values[0]) if condition.values else Kind.TEXT
+        raise ModelError(
+            f"{name} is not a declared input", f"{remedy} it above the rules: input {name}: {likely}", place
+        )
+    if not condition.operator.applies_to(kind):
+        problem = f"{format_name(column)} is declared as {kind}, which cannot be compared with {condition.operator}"
+        remedy = "Use =, != or in (...), or declare it as a number or a date"
+        raise ModelError(problem, remedy, Place("operator", position, index))
+    for at, value in enumerate(condition.values):
+        if not is_value(value) or kind_of(value) is not kind:
+            _check_value(value, column, kind, Place("value", position, index, at))
+
+
+def _check_value(value: Value, column: str, kind: Kind, place: Place) -> None:
+    _check_writable(value, place)
+    if kind_of(value) is not kind:
+        shown = format_value(value)
+        problem = f"{format_name(column)} is declared as {kind}, but {shown} is {_KIND_WORDS[kind_of(value)]}"
+        remedy = _VALUE_REMEDIES.get(kind, f'Put it in double quotes, as "{shown}"')
+        raise ModelError(problem, f"{remedy}, or change the input's type", place)
+
+
+def _check_label(label: Value, model: DecisionList, place: Place) -> None:
+    _check_writable(label, place)
+    if kind_of(label) is Kind.DATE:
+        raise ModelError("A label cannot be a date", f'Write it as text: "{label}"', place)
+    if kind_of(label) is not model.label_kind:
+        problem = (
+            f"The label {format_value(label)} is {_KIND_WORDS[kind_of(label)]}, "
+            f"but the default, {format_value(model.default)}, is {_KIND_WORDS[model.label_kind]}"
+        )
+        raise ModelError(problem, "Give all labels one type", place)
+
+
+def _check_writable(value: object, place: Place) -> None:
+    if not is_value(value):
+        raise ModelError(
+            f"A rule file cannot hold {value!r}", "Give a str, a finite int or float, a bool or a date", place
+        )
+
+
+def _check_statistics(statistics: Statistics, position: int) -> None:
+    for part, count in (("rows", statistics.rows), ("correct", statistics.correct)):
+        if type(count) is not int or count < 0:
+            raise ModelError(f"{count} is not a count of rows", _RECOUNT, Place(part, position))
+    if statistics.correct > statistics.rows:
+        problem = f"A rule cannot be correct on {statistics.correct} of {statistics.rows} rows"
+        raise ModelError(problem, _RECOUNT, Place("correct", position))
+    if not 0 <= statistics.bound <= 1:
+        raise ModelError("A bound lies between 0% and 100%", _RECOUNT, Place("bound", position))

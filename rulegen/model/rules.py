@@ -1,0 +1,119 @@
+"""The parts of a rule list: its inputs and rules, with their comments and statistics."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from dataclasses import dataclass, replace
+
+from rulegen.model.conditions import Condition
+from rulegen.model.values import Kind, Label, Row, Value, kind_of, whole_as_int
+
+DEFAULT_RULE_ID = "default"
+
+
+@dataclass(frozen=True)
+class Comments:
+    """The comments of one statement, each as the text after its `#`.
+
+    `beside` pairs a comment with the part that it follows. A rule's parts are its heading (0), its conditions
+    (1 to n), its label and its statistics; any other statement is the single part 0.
+    """
+
+    above: tuple[str, ...] = ()
+    beside: tuple[tuple[int, str], ...] = ()
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        """The comments that say something, in order and without their outer spaces."""
+        return tuple(filter(None, map(str.strip, (*self.above, *(text for _, text in self.beside)))))
+
+
+NO_COMMENTS = Comments()
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column that rules may test. `values` lists the known values of text, and changes no decision."""
+
+    name: str
+    kind: Kind
+    values: tuple[str, ...] = ()
+    comments: Comments = NO_COMMENTS
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """The rows that meet a rule's conditions, whatever stands above it, and those of them that have its label.
+
+    `weighted` marks a bound that was taken over weighted rows; the counts never are. `seal` is a digest of what
+    was counted, so that an edit shows. Statistics that a person typed have none, and are taken at their word.
+    """
+
+    rows: int
+    correct: int
+    bound: float
+    weighted: bool = False
+    seal: str | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Gives its `label` to a row that meets all its conditions.
+
+    `recorded` holds the statistics as the file has them, and `stale` says that an edit has outdated them.
+    """
+
+    id: str
+    conditions: tuple[Condition, ...]
+    label: Label
+    recorded: Statistics | None = None
+    comments: Comments = NO_COMMENTS
+    stale: bool = False
+
+    @property
+    def statistics(self) -> Statistics | None:
+        """The statistics that may be shown: none once they are stale."""
+        return None if self.stale else self.recorded
+
+    @property
+    def bound(self) -> float | None:
+        """The pessimistic accuracy in `statistics`, if there are any."""
+        return None if self.statistics is None else self.statistics.bound
+
+    @property
+    def is_default(self) -> bool:
+        """Whether this is the default, which closes a list and has no conditions."""
+        return self.id == DEFAULT_RULE_ID
+
+    def holds(self, row: Row) -> bool:
+        """Say whether a row meets all the conditions."""
+        return all(condition.holds(row[condition.column]) for condition in self.conditions)
+
+    def counted(self, target: str, rows: int, correct: int, bound: float, *, weighted: bool = False) -> Rule:
+        """Return this rule with fresh, sealed statistics."""
+        statistics = Statistics(int(rows), int(correct), _round_bound(max(0.0, float(bound))), weighted)
+        return replace(self, recorded=replace(statistics, seal=_seal(target, self, statistics)), stale=False)
+
+
+def with_seal_checked(target: str, rule: Rule) -> Rule:
+    recorded = rule.recorded
+    stale = recorded is not None and recorded.seal is not None and recorded.seal != _seal(target, rule, recorded)
+    return rule if stale == rule.stale else replace(rule, stale=stale)
+
+
+def _round_bound(bound: float) -> float:
+    """Round to a tenth of a percent, or finer where that would claim 100%."""
+    return next((round(bound, digits) for digits in range(3, 9) if round(bound, digits) < 1), round(bound, 9))
+
+
+def _seal(target: str, rule: Rule, statistics: Statistics) -> str:
+    """Digest what the statistics count. Saved files hold these digests, so the recipe is part of the format."""
+    tests = {(c.column, str(c.operator), *sorted(set(map(_spelled, c.values)))) for c in rule.conditions}
+    numbers = (statistics.rows, statistics.correct, f"{statistics.bound:.9f}", statistics.weighted)
+    counted = ascii((target, sorted(tests), _spelled(rule.label), numbers))
+    return hashlib.blake2s(counted.encode(), digest_size=3).hexdigest()
+
+
+def _spelled(value: Value) -> str:
+    return f"{kind_of(value)}:{whole_as_int(value, math.inf) if isinstance(value, float) else value}"

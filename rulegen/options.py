@@ -1,0 +1,250 @@
+"""Every option, declared once. The keywords of the API, the flags of the commands and the checks all come from here."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, cast
+
+from rulegen.errors import OptionError, option
+from rulegen.files import PathLike
+from rulegen.keywords import Checked, declared
+from rulegen.model import DecisionList, Kind, Label
+from rulegen.model.bounds import DEFAULT_CONFIDENCE, deviate
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+
+DEFAULT_FOLDS = 10
+DEFAULT_SAMPLE = 400_000
+DEFAULT_VALIDATION = 1 / 3
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+
+class Frame(Protocol):
+    """A pandas, Polars, Arrow or Spark table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Table: TypeAlias = Frame | PathLike
+Types: TypeAlias = Mapping[str, Kind | str]
+
+
+@dataclass(eq=False, kw_only=True)
+class Threads(Checked):
+    threads: int | None = declared(None, "Use at most N threads; the result is the same with any.", "N", least=1)
+
+
+@dataclass(eq=False, kw_only=True)
+class Reading(Threads):
+    """How a file is read. None leaves a setting to the file's own evidence."""
+
+    format: str | None = declared(
+        None,
+        "The kind of file, if its name does not say.",
+        choices=("csv", "xlsx", "parquet", "jsonl", "arff", "c45"),
+        synonyms={"tsv": "csv", "xls": "xlsx", "ods": "xlsx", "json": "jsonl"},
+    )
+    sheet: str | int | None = declared(None, "The sheet of a workbook, by name or number.", "NAME")
+    encoding: str | None = declared(None, "The text encoding, such as cp1252, if it is not Unicode.", "NAME")
+    delimiter: str | None = declared(
+        None, "The character between cells, or 'tab'.", "CHAR", synonyms={"tab": "\t", "\\t": "\t"}
+    )
+    header_row: int | None = declared(None, "The row of column names; 0 for none.", "N", least=0)
+    skip_row: Collection[int] | int = declared((), "Leave row N out.", "N", least=1, repeats=True)
+    missing: Collection[str | float] | str | float = declared(
+        (), "More text that means no value.", "TEXT", repeats=True
+    )
+    decimal: str | None = declared(
+        None, "The decimal mark.", choices=("point", "comma"), synonyms={".": "point", ",": "comma"}
+    )
+    date_order: str | None = declared(None, "How to read 01/02/03.", choices=DATE_ORDERS)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise OptionError(f'{option.delimiter} takes one character, such as ";", or "tab"; not {self.delimiter!r}.')
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise OptionError(f"{option.encoding(self.encoding)} is not known. Try utf-8, cp1252 or gbk.") from None
+
+    @property
+    def skipped_rows(self) -> frozenset[int]:
+        return frozenset(cast(Collection[int], self.skip_row))
+
+    @property
+    def missing_words(self) -> list[str]:
+        return [str(word).strip() for word in cast(Collection[object], self.missing)]
+
+
+@dataclass(eq=False, kw_only=True)
+class Storage(Reading):
+    """Where the rows are, for a call that can leave them there."""
+
+    db: str | None = declared(None, "The SQLite, DuckDB, PostgreSQL or MySQL database that holds the table.", "URL")
+
+
+@dataclass(eq=False, kw_only=True)
+class Sampling(Storage):
+    sample: int | None = declared(
+        None,
+        f"From a database or Parquet, find the rules on N rows ({DEFAULT_SAMPLE:,}), then count them on all.",
+        "N",
+        least=1,
+    )
+
+
+@dataclass(eq=False, kw_only=True)
+class Typing(Checked):
+    ignore: Iterable[str] = declared((), "Leave a column out.", "COL", repeats=True)
+    types: Types | None = declared(None, f"Read a column as one of {', '.join(Kind)}.", "COL=TYPE")
+
+
+@dataclass(eq=False, kw_only=True)
+class Splitting(Typing):
+    """Which columns a tree may test, and how it picks a test. None leaves a setting to the method."""
+
+    use: Iterable[str] = declared((), "Bring back a column that was set aside.", "COL", repeats=True)
+    criterion: str | None = declared(None, "How a tree picks its tests.", choices=("gain-ratio", "gain"))
+    splits: str | None = declared(
+        None, "A branch for each value of a text column, or two sets of values.", choices=("multiway", "subsets")
+    )
+    intervals: bool = declared(False, "Let one test cut a number into several ranges.")
+    min_cases: int | None = declared(None, "The rows that two branches of a test must each get.", "N", least=1)
+
+
+@dataclass(eq=False, kw_only=True)
+class Confidence(Checked):
+    confidence: float = declared(
+        DEFAULT_CONFIDENCE,
+        "Lower gives more cautious bounds.",
+        "CF",
+        within=(lambda value: 0 < value < 1, "between 0 and 1, as in 0.25"),
+    )
+
+
+@dataclass(eq=False, kw_only=True)
+class Pruning(Confidence):
+    prune: str | None = declared(None, "How a tree is pruned.", choices=("pessimistic", "reduced-error", "none"))
+    validation: float | Table | None = declared(
+        None, "The rows held out for reduced-error pruning or the validation estimate (a third).", "FRACTION|FILE"
+    )
+
+
+@dataclass(eq=False, kw_only=True)
+class Seed(Checked):
+    seed: int = declared(0, "Seeds every random choice.", "N", least=0)
+
+
+@dataclass(eq=False, kw_only=True)
+class Weight(Checked):
+    weight: str | ArrayLike | None = declared(None, "A column of row weights.", "COL")
+
+
+@dataclass(eq=False, kw_only=True)
+class Costs(Checked):
+    balance: bool = declared(False, "Give every class the same total weight.")
+    cost: Mapping[tuple[Any, Any], float] | Iterable[str] | None = declared(
+        None, "The price of a mistake, if not 1.", "ACTUAL:PREDICTED=X", repeats=True
+    )
+
+
+@dataclass(eq=False, kw_only=True)
+class Aims(Costs):
+    """What makes one list better than another."""
+
+    focus: Label | None = declared(None, "Learn rules for this class alone.", "CLASS")
+    min_precision: float | None = declared(
+        None,
+        "With a focus, the least precision of a rule.",
+        "P",
+        within=(lambda value: 0 < value <= 1, "above 0 and at most 1, as in 0.8 for 80%"),
+    )
+
+
+@dataclass(eq=False, kw_only=True)
+class Budget(Checked):
+    max_rules: int | None = declared(None, "At most N rules, kept ones included.", "N", least=0)
+    max_conditions: int | None = declared(None, "At most N conditions in a learned rule.", "N", least=1)
+    min_support: int | None = declared(None, "Each learned rule decides at least N rows.", "N", least=0)
+    keep: DecisionList | PathLike | None = declared(None, "Keep the rules of FILE on top, unchanged.", "FILE")
+
+
+@dataclass(eq=False, kw_only=True)
+class Method(Checked):
+    method: str = declared(
+        "compact",
+        "Keep only the rules that earn their place, or every rule of one tree.",
+        choices=("compact", "classic"),
+    )
+    simplicity: float = declared(
+        1.0, "Higher gives shorter lists.", "X", within=(lambda value: 0 <= value < math.inf, "a number, 0 or more")
+    )
+    estimate: str = declared(
+        "pessimistic", "How a rule's bound is worked out.", choices=("pessimistic", "normal", "validation")
+    )
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Hyperparameters(Threads, Splitting, Pruning, Method, Aims, Budget):
+    """The options of the learner that are parameters of its scikit-learn estimator too."""
+
+
+class Estimate(NamedTuple):
+    """The last arguments of `bounds.estimated_accuracy`."""
+
+    pessimistic: bool
+    confidence: float
+    z: float
+
+
+@dataclass(eq=False, kw_only=True)
+class Options(Hyperparameters, Seed, Weight):
+    """All the options of the learner."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.keep, DecisionList | str | os.PathLike | None):
+            raise OptionError(f"{option.keep} takes a rule file or a RuleList, not {type(self.keep).__name__}.")
+        if isinstance(self.validation, Real) and not 0 < float(self.validation) < 1:
+            raise OptionError(
+                f"{option.validation} must be a table, or a fraction between 0 and 1; it is {self.validation}."
+            )
+        if self.min_precision is not None and self.focus is None:
+            raise OptionError(
+                f"{option.min_precision} is the precision of one class: name that class with {option.focus}."
+            )
+        if self.validation is not None and not self.holds_out_rows:
+            raise OptionError(
+                f"{option.validation} serves only {option.prune('reduced-error')} and {option.estimate('validation')}. "
+                f"To measure a list on other rows, use {option.test}."
+            )
+        if self.estimate == "normal" and self.confidence > 0.5:
+            raise OptionError(
+                f"{option.confidence} is the chance left in the tail: for a {self.confidence:.0%} interval, "
+                f"give {(1 - self.confidence) / 2:.3g}."
+            )
+
+    @property
+    def holds_out_rows(self) -> bool:
+        return self.prune == "reduced-error" or self.estimate == "validation"
+
+    @property
+    def has_validation_table(self) -> bool:
+        return not isinstance(self.validation, Real | None)
+
+    @property
+    def rule_estimate(self) -> Estimate:
+        from statistics import NormalDist
+
+        confidence = float(self.confidence)
+        if self.estimate == "pessimistic":
+            return Estimate(True, confidence, deviate(confidence))
+        return Estimate(False, confidence, NormalDist().inv_cdf(1 - confidence) if self.estimate == "normal" else 0.0)

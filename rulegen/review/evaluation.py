@@ -1,0 +1,176 @@
+"""The figures of an evaluation, and their text. A share of no rows is None."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from rulegen.model import Label, format_name, format_value
+from rulegen.scoring.metrics import Measure
+from rulegen.wording import NO_FIGURE, amount, counted, listed, percent, rule_name, table
+
+_KEY = """\
+covered: rows that meet the rule, whatever stands above it; bound and lift are of these rows.
+decided: rows for which it is the first rule to match; correct and precision are of these rows.
+loss: correct decisions that the list would lose without the rule."""
+
+
+@dataclass(frozen=True)
+class RuleMeasures:
+    """`covered`, `covered_correct`, `bound` and `lift` are of the rule on its own; the rest, of its place in the list.
+
+    `loss` is the number of correct decisions that the list would lose without the rule. The default has no
+    coverage of its own, so its figures are those of the rows that it decides.
+    """
+
+    id: str
+    label: Label
+    covered: int
+    covered_correct: int
+    bound: float
+    lift: float | None
+    decided: int
+    correct: int
+    hit_rate: float
+    precision: float | None
+    interval: tuple[float, float]
+    loss: float | None
+
+
+@dataclass(frozen=True)
+class ClassMeasures:
+    """`rows` have the label, and `predicted` are given it."""
+
+    label: Label
+    rows: int
+    predicted: int
+    precision: float | None
+    recall: float | None
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """The list cut short after some rule: the share of rows that its rules decide, and its accuracy."""
+
+    coverage: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`rules` ends with the default. `confusion[actual][predicted]` follows the order of `classes`.
+
+    `steps[k]` is for the first k rules. `groups` holds an evaluation for each value of the column `by`.
+    `reordered_rows` is the number of rows whose decision changed, if the rules were sorted again.
+
+    If rows are `weighted`, so are all shares, `loss` and `confusion`, while the other counts stay those of rows.
+    `majority` is the one best answer for all rows. `cost` is given with costs, and `balanced_accuracy` with `balance`.
+    """
+
+    target: str
+    rows: int
+    unlabelled: int
+    correct: int
+    accuracy: float
+    interval: tuple[float, float]
+    baseline: float
+    majority: Label
+    classes: tuple[ClassMeasures, ...]
+    confusion: tuple[tuple[float, ...], ...]
+    rules: tuple[RuleMeasures, ...]
+    steps: tuple[Prefix, ...]
+    balanced_accuracy: float | None
+    cost: float | None
+    baseline_cost: float | None
+    weighted: bool
+    has_weighted_bounds: bool
+    by: str | None = None
+    groups: Mapping[str, "Evaluation"] = field(default_factory=dict)
+    reordered_rows: int | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return every figure, as `rulegen evaluate --json` prints them."""
+        return asdict(self)
+
+    def __str__(self) -> str:
+        return _describe(self)
+
+
+def _describe(evaluation: Evaluation) -> str:
+    parts = [_summary(evaluation), _confusion(evaluation), _rules(evaluation), _KEY]
+    if evaluation.by is not None:
+        parts += [_groups(evaluation, evaluation.by), _rules_by_group(evaluation, evaluation.by)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _summary(evaluation: Evaluation) -> str:
+    name = "Weighted accuracy" if evaluation.weighted else "Accuracy"
+    lines = [
+        f"{name} {percent(evaluation.accuracy)} (95% interval {_interval(evaluation)}): "
+        f"{evaluation.correct:,} of {counted(evaluation.rows, 'row')}",
+        f"Baseline {percent(evaluation.baseline)}: always {format_value(evaluation.majority)}",
+    ]
+    if evaluation.balanced_accuracy is not None:
+        lines.append(f"Balanced accuracy {percent(evaluation.balanced_accuracy)}")
+    if evaluation.cost is not None:
+        cost, baseline = map(Measure.COST.shown, (evaluation.cost, evaluation.baseline_cost))
+        lines.append(f"Cost a row {cost}, against {baseline} for the baseline")
+    if evaluation.unlabelled:
+        lines.append(f"Left out: {counted(evaluation.unlabelled, 'row')} without {format_name(evaluation.target)}")
+    if absent := [format_value(found.label) for found in evaluation.classes if not found.rows]:
+        lines.append(f"No row has the label {listed(absent, 'or', most=8)}, which the list gives.")
+    return "\n".join(lines)
+
+
+def _confusion(evaluation: Evaluation) -> str:
+    classes = evaluation.classes
+    heading = ["actual \\ predicted", *(format_value(found.label) for found in classes), "recall"]
+    lines = [
+        [format_value(found.label), *(amount(rows) for rows in predicted), percent(found.recall)]
+        for found, predicted in zip(classes, evaluation.confusion, strict=True)
+    ]
+    return table([heading, *lines, ["precision", *(percent(found.precision) for found in classes), ""]])
+
+
+def _rules(evaluation: Evaluation) -> str:
+    heading = ["rule", "label", "covered", "bound", "lift", "decided", "correct", "precision", "loss"]
+    lines = [
+        [
+            rule_name(rule.id),
+            format_value(rule.label),
+            f"{rule.covered:,}",
+            percent(rule.bound if rule.covered else None),
+            NO_FIGURE if rule.lift is None else f"{rule.lift:.2f}",
+            f"{rule.decided:,}",
+            f"{rule.correct:,}",
+            percent(rule.precision),
+            NO_FIGURE if rule.loss is None else amount(rule.loss),
+        ]
+        for rule in evaluation.rules
+    ]
+    return table([heading, *lines], left=2)
+
+
+def _groups(evaluation: Evaluation, by: str) -> str:
+    lines = [
+        [_shown(name), f"{group.rows:,}", percent(group.accuracy), _interval(group), percent(group.baseline)]
+        for name, group in evaluation.groups.items()
+    ]
+    return table([[format_name(by), "rows", "accuracy", "95% interval", "baseline"], *lines])
+
+
+def _rules_by_group(evaluation: Evaluation, by: str) -> str:
+    lines = [["rule", format_name(by), "covered", "decided", "hit rate", "correct", "precision"]]
+    for position in range(len(evaluation.rules)):
+        for number, (name, group) in enumerate(evaluation.groups.items()):
+            rule = group.rules[position]
+            decided = [f"{rule.decided:,}", percent(rule.hit_rate), f"{rule.correct:,}", percent(rule.precision)]
+            lines.append(["" if number else rule_name(rule.id), _shown(name), f"{rule.covered:,}", *decided])
+    return table(lines, left=2)
+
+
+def _interval(evaluation: Evaluation) -> str:
+    return " to ".join(map(percent, evaluation.interval))
+
+
+def _shown(group: str) -> str:
+    return group if group.isprintable() and group.strip() else format_value(group)

@@ -1,0 +1,159 @@
+"""The one count: how many rows, and how much weight, a rule covers, decides and gets right.
+
+It works alike on the rows of a frame and on the groups of rows that a database returns.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from rulegen.columns.classes import Classes
+from rulegen.columns.column import MISSING_CODE, Column
+from rulegen.columns.encoding import encode, series_of, values_of
+from rulegen.columns.names import Names
+from rulegen.columns.required import actual_labels, input_columns
+from rulegen.errors import OptionError, TableError
+from rulegen.model import DecisionList, Kind, Label, Rule
+from rulegen.scoring.matching import covers, first_matches, holders, pack, unpack
+
+# Rows times rules in one chunk, which keeps each array of covers near 16 MB.
+_CHUNK_BITS = 1 << 27
+_FEWEST_CHUNK_ROWS = 1 << 15
+
+
+class Count(NamedTuple):
+    """Some rows, those of them that have a label, and the weight of each of the two."""
+
+    rows: int
+    correct: int
+    weight: float
+    correct_weight: float
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Rows to count on. `columns` are keyed by the rules' names for them, and `actual` holds the classes.
+
+    A case stands for `repeats` rows, or else for one. If rows are weighted, `weights` holds the sum of a case's
+    weights; `squares` holds the sum of their squares, unless a case is one row.
+    """
+
+    actual: Classes
+    columns: Mapping[str, Column]
+    repeats: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    squares: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.actual.values)
+
+    @property
+    def rows(self) -> int:
+        return len(self) if self.repeats is None else int(self.repeats.sum())
+
+    @property
+    def masses(self) -> np.ndarray | None:
+        """What each case adds to a weighted sum, or None where that is 1."""
+        return self.repeats if self.weights is None else self.weights
+
+    def effective_rows(self, groups: np.ndarray | None = None, group_count: int = 1) -> np.ndarray:
+        """Return for each group, or for all cases, how many rows of equal weight would tell as much (Kish)."""
+        groups = np.zeros(len(self), np.intp) if groups is None else groups
+        if self.weights is None:
+            return np.bincount(groups, self.repeats, group_count)
+        unit = self.weights.max() or 1.0
+        squares = (self.weights / unit) ** 2 if self.squares is None else self.squares / unit**2
+        totals, sums_of_squares = (np.bincount(groups, part, group_count) for part in (self.weights / unit, squares))
+        return totals**2 / np.where(sums_of_squares > 0, sums_of_squares, 1)
+
+    def take(self, positions: np.ndarray | slice) -> Self:
+        columns = {name: column.take(positions) for name, column in self.columns.items()}
+        repeats, weights, squares = (
+            None if part is None else part[positions] for part in (self.repeats, self.weights, self.squares)
+        )
+        actual = self.actual.take(positions)
+        return replace(self, actual=actual, columns=columns, repeats=repeats, weights=weights, squares=squares)
+
+    def labelled(self) -> Self:
+        missing = self.actual.missing()
+        return self.take(np.flatnonzero(~missing)) if missing.any() else self
+
+    def covers(self, rules: Sequence[Rule]) -> np.ndarray:
+        """Return for each rule the set of cases that meet it."""
+        return covers(rules, self.columns, len(self))
+
+    def chunks(self, model: DecisionList) -> Iterator[tuple[slice, Self]]:
+        """Yield the cases in parts so small that the covers of all the rules fit in memory."""
+        step = max(_CHUNK_BITS // len(model.all_rules), _FEWEST_CHUNK_ROWS)
+        return ((part := slice(start, start + step), self.take(part)) for start in range(0, len(self), step))
+
+    def deciders(self, model: DecisionList) -> np.ndarray:
+        """Return for each case the position in `model.all_rules` of the rule that decides it."""
+        parts = (holders(first_matches(part.covers(model.all_rules)), len(part)) for _, part in self.chunks(model))
+        return np.concatenate([np.empty(0, np.int32), *parts])
+
+    def size(self, chosen: np.ndarray) -> int:
+        """Return the number of rows in a set of cases."""
+        if self.repeats is None:
+            return int(np.bitwise_count(chosen).sum())
+        return int(self.repeats[unpack(chosen, len(self))].sum())
+
+    def count(self, chosen: np.ndarray, label: Label, weights: np.ndarray | None = None) -> Count:
+        """Count a set of cases, and those of them that have a label. Without `weights`, a row weighs 1."""
+        right = chosen & self._having(label)
+        rows, correct = self.size(chosen), self.size(right)
+        if weights is None:
+            return Count(rows, correct, rows, correct)
+        return Count(rows, correct, *(float(weights[unpack(part, len(self))].sum()) for part in (chosen, right)))
+
+    def by_class(self, groups: np.ndarray, group_count: int, weights: np.ndarray | None) -> np.ndarray:
+        """Given each case's group, return the weight of each group's rows in each class."""
+        classes = len(self.actual.categories)
+        totals = np.bincount(groups.astype(np.int64) * classes + self.actual.values, weights, group_count * classes)
+        return totals.reshape(group_count, classes).astype(np.int64 if weights is None else weights.dtype)
+
+    def _having(self, label: Label) -> np.ndarray:
+        if label not in self._sets_by_label:
+            self._sets_by_label[label] = pack(self.actual.values == self.actual.codes_of([label])[0])
+        return self._sets_by_label[label]
+
+    @cached_property
+    def _sets_by_label(self) -> dict[Label, np.ndarray]:
+        return {}
+
+
+def cases_in(model: DecisionList, frame: pd.DataFrame, weight: Any = None, *, needs_target: bool = True) -> Cases:
+    """Return all of a frame's rows as the list reads them. `weight` is a column, or a number for each row."""
+    if not len(frame):
+        raise TableError("the table has no rows.")
+    if needs_target or Names(frame.columns).get(model.target) is not None:
+        actual = actual_labels(model, frame)
+    else:
+        actual = Classes(model.target, Kind.TEXT, np.full(len(frame), MISSING_CODE, np.int8))
+    weights = None
+    if weight is not None:
+        weights, labelled = np.zeros(len(frame)), ~actual.missing()
+        weights[labelled] = read_weights(frame, weight, labelled)
+    return Cases(actual, input_columns(model, frame), weights=weights)
+
+
+def read_weights(frame: pd.DataFrame, weight: Any, rows: np.ndarray | slice) -> np.ndarray:
+    """Return the weights of these rows. The others need none."""
+    if np.ndim(weight) == 0:
+        name, series = series_of(frame, weight, "to use as the weight")
+        shown = f'the weight column "{name}"'
+    elif np.shape(weight) != (len(frame),):
+        raise OptionError(f"the weights must be one number for each of the {len(frame):,} rows.")
+    elif isinstance(weight, pd.Series) and not weight.index.equals(frame.index):
+        raise OptionError("the weights' index is not the table's. Align them, or pass an array in the rows' order.")
+    else:
+        name, series, shown = "weight", pd.Series(np.asarray(weight)), "the weights"
+    weights = encode(name, values_of(name, series, Kind.NUMBER), Kind.NUMBER).values.astype(float)
+    for row in np.arange(len(weights))[rows][~(np.isfinite(weights) & (weights >= 0))[rows]][:1]:
+        value = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise TableError(f"{shown} must hold a number, 0 or more, for every row, but row {row + 1:,} is {value}.")
+    return weights[rows]

@@ -1,0 +1,158 @@
+"""Which rows each rule covers, and which rule comes first for each row.
+
+Rows are tested in chunks that fit the processor's cache. Each distinct condition is evaluated once a chunk and packed
+into bits, so that a rule costs only a few operations on 64 rows at a time. In such a set of rows, row r is bit r % 64
+of the uint64 r // 64, and the bits past the last row are 0.
+"""
+
+import datetime
+import math
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, assert_never
+
+import numpy as np
+import pandas as pd
+
+from rulegen.columns.column import EPOCH, MISSING_CODE, Column
+from rulegen.columns.required import input_columns
+from rulegen.model import OUTPUTS, Condition, DecisionList, Operator, Output, Rule, Value
+
+_Test = Callable[[Column], np.ndarray]
+_CHUNK_ROWS = 1 << 17
+# Up to this many values, comparing with each beats looking every row up in a table.
+_FEW_VALUES = 12
+
+
+def explain(model: DecisionList, frame: pd.DataFrame, outputs: Sequence[Output] = OUTPUTS) -> pd.DataFrame:
+    """Return the outputs of each row's deciding rule, on the frame's index."""
+    deciders = deciding_rules(model, input_columns(model, frame, only_to_test=True), len(frame))
+    columns = {output.name: pd.Series(output.values(model)).array.take(deciders) for output in outputs}
+    return pd.DataFrame(columns, index=frame.index, copy=False)
+
+
+def deciding_rules(model: DecisionList, columns: Mapping[str, Column], row_count: int) -> np.ndarray:
+    """Return for each row the position in `model.all_rules` of the first rule that it meets."""
+    deciders = np.empty(row_count, np.int32)
+    for rows, met in _chunk_covers(model.all_rules, columns, row_count):
+        deciders[rows] = holders(first_matches(met), rows.stop - rows.start)
+    return deciders
+
+
+def covers(rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int) -> np.ndarray:
+    """Return a line for each rule: the set of rows that meet it, whatever stands above it."""
+    whole = np.empty((len(rules), -(-row_count // 64)), np.uint64)
+    for rows, met in _chunk_covers(rules, columns, row_count):
+        whole[:, rows.start // 64 : rows.start // 64 + met.shape[1]] = met
+    return whole
+
+
+def first_matches(met: np.ndarray) -> np.ndarray:
+    """Given the rows that each rule covers, in the list's order, return those that it decides."""
+    decided = np.bitwise_or.accumulate(met)
+    for line in range(len(decided) - 1, 0, -1):
+        decided[line] ^= decided[line - 1]
+    return decided
+
+
+def holders(sets: np.ndarray, row_count: int) -> np.ndarray:
+    """Given sets that share no row, return the position of the one that holds each row, or 0 if none does."""
+    positions, found = np.arange(len(sets)), np.zeros(row_count, np.min_scalar_type(len(sets)))
+    # Positions are put together one binary digit at a time, which unpacks far less than a mask a rule would.
+    for digit in reversed(range((len(sets) - 1).bit_length())):
+        found += found
+        found += unpack(np.bitwise_or.reduce(sets[positions >> digit & 1 == 1]), row_count).view(np.uint8)
+    return found
+
+
+def pack(mask: np.ndarray) -> np.ndarray:
+    """Return a mask of rows as a set."""
+    packed = np.packbits(mask, bitorder="little")
+    if spare := -len(packed) % 8:
+        packed = np.concatenate([packed, np.zeros(spare, np.uint8)])
+    return packed.view("<u8")
+
+
+def unpack(rows: np.ndarray, row_count: int) -> np.ndarray:
+    """Return a set of rows as a mask."""
+    return np.unpackbits(rows.view(np.uint8), count=row_count, bitorder="little").view(bool)
+
+
+def _chunk_covers(
+    rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int
+) -> Iterator[tuple[slice, np.ndarray]]:
+    numbers: dict[Condition, int] = {}
+    conjunctions = [[numbers.setdefault(c, len(numbers)) for c in rule.conditions] for rule in rules]
+    tests = [(condition.column, _test(condition, columns[condition.column])) for condition in numbers]
+    for start in range(0, row_count, _CHUNK_ROWS):
+        rows = slice(start, min(start + _CHUNK_ROWS, row_count))
+        chunk = {name: column.take(rows) for name, column in columns.items()}
+        passed = [pack(test(chunk[name])) for name, test in tests]
+        met = np.tile(pack(np.ones(rows.stop - start, bool)), (len(rules), 1))
+        for cover, conjunction in zip(met, conjunctions, strict=True):
+            for number in conjunction:
+                cover &= passed[number]
+        yield rows, met
+
+
+def _test(condition: Condition, column: Column) -> _Test:
+    """Return a function from a chunk of the column to the mask of its rows that pass."""
+    match condition.operator:
+        case Operator.MISSING:
+            return Column.missing
+        case Operator.NOT_EQUAL | Operator.NOT_IN | Operator.NOT_MISSING:
+            is_named = _membership(condition, column)
+            return lambda chunk: ~(is_named(chunk) | chunk.missing())
+        case Operator.EQUAL | Operator.IN:
+            test = _membership(condition, column)
+        case Operator.LESS:
+            test = _comparison(condition, column, operator.lt, math.ceil)
+        case Operator.AT_MOST:
+            test = _comparison(condition, column, operator.le, math.floor)
+        case Operator.GREATER:
+            test = _comparison(condition, column, operator.gt, math.floor)
+        case Operator.AT_LEAST:
+            test = _comparison(condition, column, operator.ge, math.ceil)
+        case _:
+            assert_never(condition.operator)
+    return test if column.exact is None else lambda chunk: test(chunk) & ~chunk.missing()
+
+
+def _comparison(
+    condition: Condition, column: Column, compare: Callable[[Any, Any], np.ndarray], to_whole: Callable[[float], int]
+) -> _Test:
+    """`to_whole` is the rounding of the threshold that leaves the answer for whole numbers unchanged."""
+    number = _number(condition.values[0])
+    # A NumPy double makes float32 values widen; a Python int compares exactly with integers of any width.
+    threshold = to_whole(number) if _is_whole(column) else np.float64(number)
+    return lambda chunk: compare(chunk.held, threshold)
+
+
+def _membership(condition: Condition, column: Column) -> _Test:
+    wanted: list[Any]
+    if not column.is_ordered:
+        named = set(condition.values)
+        wanted = [code for code, category in enumerate(column.categories) if category in named]
+        if len(wanted) > _FEW_VALUES:
+            is_wanted = np.isin(np.r_[: len(column.categories), MISSING_CODE], wanted)
+            return lambda chunk: is_wanted.take(chunk.values)
+    elif _is_whole(column):
+        wanted = [int(number) for number in map(_number, condition.values) if number == int(number)]
+    else:
+        wanted = [np.float64(number) for number in map(_number, condition.values)]
+    return lambda chunk: _equals_any(chunk.held, wanted)
+
+
+def _equals_any(values: np.ndarray, wanted: list[Any]) -> np.ndarray:
+    found = np.zeros(len(values), bool)
+    for value in wanted:
+        found |= values == value
+    return found
+
+
+def _is_whole(column: Column) -> bool:
+    return column.held.dtype.kind in "iu"
+
+
+def _number(value: Value) -> Any:
+    return (value - EPOCH).days if isinstance(value, datetime.date) else value

@@ -1,0 +1,187 @@
+"""Running an export on made-up rows or the user's own, and comparing its answers with rulegen's."""
+
+import datetime
+import math
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from rulegen.backends.database import Database, Record, connect
+from rulegen.errors import EngineError, Mention, OptionError, did_you_mean, option
+from rulegen.export.quoting import one_line
+from rulegen.export.sql.dialects import DIALECTS
+from rulegen.export.sql.writer import SqlWriter
+from rulegen.model import OUTPUTS, RULE_ID, Input, Kind, format_name, format_value
+from rulegen.rule_list import RuleList
+from rulegen.verification.probes import Probes, probes
+from rulegen.verification.runtimes import RUNTIMES, Answer
+from rulegen.wording import counted, listed
+
+_KEPT_EXAMPLES = 10
+
+_COLUMN_TYPES = {Kind.TEXT: "TEXT", Kind.NUMBER: "DOUBLE PRECISION", Kind.DATE: "TIMESTAMP", Kind.BOOLEAN: "BOOLEAN"}
+# The character set is named, but not the collation: the server's default is the lenient one that must be survived.
+_MYSQL_TYPES = _COLUMN_TYPES | {Kind.TEXT: "LONGTEXT CHARACTER SET utf8mb4", Kind.DATE: "DATETIME"}
+_ANSWER_COLUMNS: dict[str, Any] = {output.option: f"rulegen_{output.name}" for output in OUTPUTS}
+_NAMED_RULES = 8
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """`expected` is the label and rule id from `predict`; `actual` is the export's."""
+
+    row: dict[str, Any]
+    expected: Answer
+    actual: Answer
+
+    def __str__(self) -> str:
+        values = ", ".join(f"{format_name(name)} = {_shown(value)}" for name, value in self.row.items())
+        expected, actual = map(_described, (self.expected, self.actual))
+        return f"  {one_line(values)}\n    rulegen: {one_line(expected)}\n    export:  {one_line(actual)}"
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`examples` holds the first of the disagreements. `unreached` names the rules that decided no row."""
+
+    engine: str
+    rows: int
+    disagreements: int
+    examples: tuple[Disagreement, ...]
+    unreached: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        """Whether every row got the same outputs. The result itself is true or false accordingly."""
+        return self.disagreements == 0
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        rows = counted(self.rows, "row")
+        if self.ok:
+            return "\n".join([f"{self.engine}: {rows}, each with the same label and rule.", *self.notes])
+        more = self.disagreements - len(self.examples)
+        lines = [f"{self.engine}: the export disagrees on {self.disagreements:,} of {rows}.", *map(str, self.examples)]
+        return "\n".join([*lines, *([f"  ... and {more:,} more."] if more else []), *self.notes])
+
+
+def compare(model: RuleList, engine: str, batches: Iterable[tuple[Sequence[Record], Sequence[Answer]]]) -> Verification:
+    """Score each batch of rows, and hold the engine's answers against that."""
+    names = [declared.name for declared in model.used_inputs]
+    total = differing = 0
+    examples: list[Disagreement] = []
+    reached: set[str] = set()
+    for rows, answers in batches:
+        explained = model.explain(pd.DataFrame(list(rows), columns=names, dtype=object))
+        expected = list(zip(*(explained[output.name].tolist() for output in OUTPUTS), strict=True))
+        wrong = [at for at, (ours, theirs) in enumerate(zip(expected, answers, strict=True)) if ours != theirs]
+        for at in wrong[: _KEPT_EXAMPLES - len(examples)]:
+            examples.append(Disagreement(dict(zip(names, rows[at], strict=True)), expected[at], answers[at]))
+        total, differing = total + len(rows), differing + len(wrong)
+        reached.update(explained[RULE_ID.name].unique())
+    unreached = tuple(rule.id for rule in model.all_rules if rule.id not in reached)
+    return Verification(engine, total, differing, tuple(examples), unreached)
+
+
+def _described(answer: Answer) -> str:
+    label, rule_id, *others = answer
+    return ", ".join([f"{_shown(label)} by {rule_id}", *map(_shown, others)])
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "missing"
+    return format_value(value) if isinstance(value, str | bool) else str(value)
+
+
+def verify_export(model: RuleList, db: str | None, to: str | None, table: str | None) -> Verification:
+    _check_options(db, to, table)
+    if db is None:
+        made = probes(model)
+        [answers] = RUNTIMES[str(to)]([(model, made.rows)])
+        return _with_coverage(compare(model, str(to), [(made.rows, answers)]), made)
+    with connect(db, temporary_tables=table is None) as database:
+        # What the dialect cannot express is refused in its own words, before the database can stumble on it.
+        SqlWriter(model, database.dialect)
+        if table is not None:
+            return _verify_table(model, database, table)
+        made = probes(model)
+        scratch = load_rows(database, model.used_inputs, made.rows)
+        return _with_coverage(compare(model, database.title, answers_from(model, database, scratch)), made)
+
+
+def load_rows(database: Database, inputs: Sequence[Input], rows: Sequence[Record]) -> str:
+    """Put rows in a temporary table, which ends with the connection, and return its name."""
+    table = f"rulegen_{secrets.token_hex(6)}"
+    types = _MYSQL_TYPES if database.dialect == "mysql" else _COLUMN_TYPES
+    quote = DIALECTS[database.dialect].name
+    # A list without rules has no inputs, and a table needs a column.
+    columns = [f"{quote(declared.name)} {types[declared.kind]}" for declared in inputs] or ["unused TEXT"]
+    database.run(f"CREATE TEMPORARY TABLE {table} ({', '.join(columns)})")
+    database.insert(table, [tuple(_storable(value, database.dialect) for value in row or (None,)) for row in rows])
+    return table
+
+
+def answers_from(model: RuleList, database: Database, table: str) -> Iterator[tuple[list[Record], list[Answer]]]:
+    """Run the exported SELECT, and yield each batch's inputs, as the database holds them, with its answers."""
+    exported = model.export("sql", dialect=database.dialect, table=table, **_ANSWER_COLUMNS)
+    names = [*(declared.name for declared in model.used_inputs), *_ANSWER_COLUMNS.values()]
+    wanted = ", ".join(map(DIALECTS[database.dialect].name, names))
+    for batch in database.batches(f"SELECT {wanted} FROM (\n{exported}) AS scored"):
+        yield [row[: -len(OUTPUTS)] for row in batch], [tuple(row[-len(OUTPUTS) :]) for row in batch]
+
+
+def _check_options(db: str | None, to: str | None, table: str | None) -> None:
+    if (db is None) == (to in (None, "sql")):
+        raise OptionError(
+            f"Give either {option.db}, with a database URL, or {option.to}, with one of {', '.join(RUNTIMES)}."
+        )
+    if db is None and to not in RUNTIMES:
+        raise OptionError(f'verify cannot run "{to}". It runs {", ".join(RUNTIMES)}, and SQL with {option.db}.')
+    if db is None and table is not None:
+        raise OptionError(f"{option.table} needs {option.db}.")
+
+
+def _verify_table(model: RuleList, database: Database, table: str) -> Verification:
+    columns = database.columns(table)
+    fold = str.lower if DIALECTS[database.dialect].names_ignore_case else str
+    present = set(map(fold, columns))
+    for name in (declared.name for declared in model.used_inputs):
+        if fold(name) not in present:
+            raise EngineError(f'The table "{table}" has no column "{name}".{did_you_mean(name, columns)}')
+    result = compare(model, f"{database.title}, table {table}", answers_from(model, database, table))
+    if result.rows == 0:
+        raise EngineError(
+            f'The table "{table}" has no rows to compare. Leave out {option.table} to check made-up rows.'
+        )
+    clashes = [
+        f'The table already has a column "{output.name}". Export with {Mention(output.option)}, or it is doubled.'
+        for output in OUTPUTS
+        if output.name in present
+    ]
+    return replace(result, notes=(*_naming("No row of the table reaches", result.unreached), *clashes))
+
+
+def _with_coverage(result: Verification, made: Probes) -> Verification:
+    dead = _naming("No row can ever reach", [each for each in result.unreached if each in made.dead])
+    missed = _naming("No row was found that reaches", [each for each in result.unreached if each not in made.dead])
+    return replace(result, notes=(*dead, *missed) or ("Every rule and the default were reached.",))
+
+
+def _naming(lead: str, rule_ids: Sequence[str]) -> tuple[str, ...]:
+    """Return a note that names some rules, or no note if there are none."""
+    return (f"{lead}: {listed(map(one_line, rule_ids), most=_NAMED_RULES)}.",) if rule_ids else ()
+
+
+def _storable(value: Any, dialect: str) -> Any:
+    if isinstance(value, datetime.date):
+        if dialect == "sqlite":
+            return str(value)
+        return value if isinstance(value, datetime.datetime) else datetime.datetime.combine(value, datetime.time())
+    return None if dialect == "mysql" and isinstance(value, float) and math.isnan(value) else value
