@@ -11,6 +11,8 @@ from contextvars import ContextVar, copy_context
 from threading import Event, Thread
 from typing import NamedTuple, TypeVar
 
+from rulegen.errors import in_shell
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -105,8 +107,11 @@ def interruptibly(work: Callable[[], R], cancel: Callable[[], object] | None = N
     """Do work that writes no file, and raise KeyboardInterrupt on Ctrl-C without waiting for it.
 
     Python hears a signal only between its own instructions, and a kernel, the compiler or a query may run for long.
-    So the work gets a thread of its own, and the caller only waits. `cancel` stops work that can be stopped.
+    So the work gets a thread of its own, and the caller only waits. `cancel` stops work that can be stopped. Any
+    other is left behind, which only a command can afford, as its process then ends.
     """
+    if cancel is None and not in_shell.get():
+        return work()
     outcome: Future[R] = Future()
 
     def run() -> None:

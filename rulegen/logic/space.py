@@ -10,7 +10,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import count, pairwise
 from operator import or_
 from typing import Any, NamedTuple, assert_never
@@ -122,7 +122,7 @@ class Space:
 
     def __init__(self, inputs: Iterable[Input], conditions: Iterable[Condition]) -> None:
         by_column = defaultdict(list)
-        for condition in conditions:
+        for condition in dict.fromkeys(conditions):
             by_column[condition.column].append(condition)
         axis_types = {Kind.NUMBER: _Numbers, Kind.DATE: _Days}
         self.axes: dict[str, Axis] = {
@@ -130,8 +130,9 @@ class Space:
             for declared in inputs
             if declared.name in by_column
         }
+        self.admitted = cache(self._admitted)
 
-    def admitted(self, condition: Condition) -> int:
+    def _admitted(self, condition: Condition) -> int:
         return self.axes[condition.column].admitted(condition)
 
     def box(self, conditions: Iterable[Condition]) -> Box:

@@ -6,10 +6,11 @@ lacks. So a new operator fails the type check or is refused by name, and is neve
 
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
+from functools import cached_property
 from typing import Any, assert_never
 
 from rulegen.errors import ModelError
-from rulegen.model.values import Kind, Value, format_name, format_value
+from rulegen.model.values import Kind, Value, format_name, format_value, typed_spelling
 
 
 class Operand(Enum):
@@ -34,7 +35,7 @@ class Operator(StrEnum):
     MISSING = "is missing"
     NOT_MISSING = "is not missing"
 
-    @property
+    @cached_property
     def operand(self) -> Operand:
         """Whether it takes no value, one value or a set."""
         match self:
@@ -77,12 +78,17 @@ class Condition:
             takes = {Operand.NOTHING: "no value", Operand.VALUE: "one value", Operand.SET: "a tuple of values"}
             raise ModelError(f'"{self.operator}" cannot take {self.value!r}', f"Give it {takes[self.operator.operand]}")
 
-    @property
+    @cached_property
     def values(self) -> tuple[Value, ...]:
         """Every value that the test names: none, one or a set."""
         if self.value is None:
             return ()
         return self.value if isinstance(self.value, tuple) else (self.value,)
+
+    @cached_property
+    def spelled(self) -> tuple[str, ...]:
+        """The test as a seal digests it: the same for any order of a set, and for 7 as for 7.0."""
+        return (self.column, str(self.operator), *sorted(set(map(typed_spelling, self.values))))
 
     def holds(self, value: Any) -> bool:
         """Test a value of the input's kind. None is a missing value, which fails every test but `is missing`."""

@@ -95,11 +95,13 @@ def _validate(model: DecisionList) -> None:
     positions: dict[str, int] = {}
     for position, declared in enumerate(model.inputs):
         _check_input(declared, model, position, positions.setdefault(declared.name, position))
-    positions = {}
+    positions, checked = {}, set[int]()
     for position, rule in enumerate(model.rules):
         _check_rule(rule, position, positions.setdefault(rule.id, position))
         for index, condition in enumerate(rule.conditions):
-            _check_condition(condition, model, position, index)
+            if id(condition) not in checked:  # Learned rules share most of their conditions.
+                _check_condition(condition, model, position, index)
+                checked.add(id(condition))
         _check_label(rule.label, model, Place("label", position))
         if rule.recorded is not None:
             _check_statistics(rule.recorded, position)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-import math
 from dataclasses import dataclass, replace
 
 from rulegen.model.conditions import Condition
-from rulegen.model.values import Kind, Label, Row, Value, kind_of, whole_as_int
+from rulegen.model.values import Kind, Label, Row, typed_spelling
 
 DEFAULT_RULE_ID = "default"
 
@@ -92,8 +91,8 @@ class Rule:
 
     def counted(self, target: str, rows: int, correct: int, bound: float, *, weighted: bool = False) -> Rule:
         """Return this rule with fresh, sealed statistics."""
-        statistics = Statistics(int(rows), int(correct), _round_bound(max(0.0, float(bound))), weighted)
-        return replace(self, recorded=replace(statistics, seal=_seal(target, self, statistics)), stale=False)
+        figures = int(rows), int(correct), _round_bound(max(0.0, float(bound))), weighted
+        return replace(self, recorded=Statistics(*figures, _seal(target, self, Statistics(*figures))), stale=False)
 
 
 def with_seal_checked(target: str, rule: Rule) -> Rule:
@@ -109,11 +108,7 @@ def _round_bound(bound: float) -> float:
 
 def _seal(target: str, rule: Rule, statistics: Statistics) -> str:
     """Digest what the statistics count. Saved files hold these digests, so the recipe is part of the format."""
-    tests = {(c.column, str(c.operator), *sorted(set(map(_spelled, c.values)))) for c in rule.conditions}
+    tests = {condition.spelled for condition in rule.conditions}
     numbers = (statistics.rows, statistics.correct, f"{statistics.bound:.9f}", statistics.weighted)
-    counted = ascii((target, sorted(tests), _spelled(rule.label), numbers))
+    counted = ascii((target, sorted(tests), typed_spelling(rule.label), numbers))
     return hashlib.blake2s(counted.encode(), digest_size=3).hexdigest()
-
-
-def _spelled(value: Value) -> str:
-    return f"{kind_of(value)}:{whole_as_int(value, math.inf) if isinstance(value, float) else value}"

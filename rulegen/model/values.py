@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import math
 import re
 import sys
 from collections.abc import Mapping
@@ -78,3 +79,7 @@ def format_value(value: Value | tuple[Value, ...]) -> str:
 
 def _escaped(text: str) -> str:
     return _DISRUPTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False)[1:-1])
+
+
+def typed_spelling(value: Value) -> str:
+    return f"{kind_of(value)}:{whole_as_int(value, math.inf) if isinstance(value, float) else value}"

@@ -130,5 +130,4 @@ def test_threads_governs_reading_and_learning(count, tmp_path, monkeypatch):
     started, start = [], threading.Thread.start
     monkeypatch.setattr(threading.Thread, "start", lambda thread: (started.append(thread.name), start(thread))[1])
     rulegen.learn(tmp_path / "large.csv", "y", threads=count)
-    started.remove("rulegen")  # It takes the place of the caller, who only waits for it.
     assert sorted(started) == [f"rulegen_{number}" for number in range(count if count > 1 else 0)]

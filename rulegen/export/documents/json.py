@@ -1,6 +1,7 @@
 """The list as data."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 from rulegen.export.context import RuleView, list_comments, rule_views
@@ -25,4 +26,4 @@ def _rule(rule: RuleView) -> dict[str, Any]:
     shown = {
         name: getattr(rule, name) for name in ("id", "conditions", "label", "comments", "bound", "rows", "correct")
     }
-    return shown | {"conditions": list(map(vars, rule.conditions))}
+    return shown | {"conditions": list(map(asdict, rule.conditions))}
