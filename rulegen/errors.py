@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
@@ -18,6 +19,9 @@ log = logging.getLogger("rulegen")
 
 class RulegenError(Exception):
     """A problem in the user's input: the message names the cause and the place."""
+
+    def __str__(self) -> str:
+        return inert(super().__str__())
 
 
 class OptionError(RulegenError, ValueError):
@@ -56,6 +60,10 @@ class ModelError(RulegenError, ValueError):
 
     def __str__(self) -> str:
         return f"{self.problem}. {self.remedy}."
+
+
+class UnknownLabelError(ModelError):
+    """A label is not among the list's outcomes. `check` reports this as a finding."""
 
 
 class ExportError(RulegenError):
@@ -104,6 +112,11 @@ class _Mentions:
 
 # In a message, `{option.max_rules(5)}` reads `--max-rules 5` in the shell, and `max_rules=5` in Python.
 option = _Mentions()
+
+
+def inert(text: str) -> str:
+    """Spell out the control characters that a terminal would act on, other than line ends and tabs."""
+    return re.sub(r"(?!\r\n)[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
 
 
 def together(*settings: str) -> str:

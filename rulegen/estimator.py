@@ -74,7 +74,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Hyperparameters):  # type: 
             table, codes, weights = table[weights > 0], codes[weights > 0], weights[weights > 0]
         target = self._target_name(name)
         table = table.set_axis(self._columns, axis=1)
-        options = self._options(weights)
+        weighing = (
+            None if weights is None else pd.Series(weights, table.index, name=getattr(sample_weight, "name", None))
+        )
+        options = self._options(weighing)
         with threads(options.threads):
             problem = make_problem(table.assign(**{target: pd.Series(labels).array.take(codes)}), target, options)
             self.rules_ = fit(problem).model
@@ -121,7 +124,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Hyperparameters):  # type: 
             target += "_"
         return target
 
-    def _options(self, weights: np.ndarray | None) -> Options:
+    def _options(self, weights: pd.Series | None) -> Options:
         settings = self.get_params(deep=False)
         state = settings.pop("random_state")
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)

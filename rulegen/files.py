@@ -2,15 +2,21 @@
 
 import codecs
 import os
+import re
 import secrets
 import shutil
+import stat
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from rulegen.errors import OutputError, did_you_mean
 
 PathLike = str | os.PathLike[str]
+STDIN = "-"
+_DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/)|/proc/\w+/fd/")
 
 
 def explain_unreadable(path: PathLike, error: OSError) -> str:
@@ -24,14 +30,15 @@ def explain_unreadable(path: PathLike, error: OSError) -> str:
 def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
     """Refuse an output that cannot be written or is one of `inputs`, before any long work starts."""
     path = Path(path)
-    with _as_output_error(path):
+    with as_output_error(path):
+        status, folder = _status(path), Path(os.path.realpath(path)).parent
         if path.is_dir():
             raise OutputError(f"{path}: cannot write it: it is a folder.")
-        if not path.resolve().parent.is_dir():
+        if not (status or folder.is_dir()):
             raise OutputError(f"{path}: cannot write it: there is no folder {path.parent}.")
-        if not os.access(path if path.exists() else path.resolve().parent, os.W_OK):
+        if not os.access(path if status else folder, os.W_OK):
             raise OutputError(f"{path}: cannot write it: permission denied.")
-        if path.is_file() and any(source and Path(source).exists() and path.samefile(source) for source in inputs):
+        if status and path.is_file() and any(_is_same(status, source) for source in inputs if source):
             raise OutputError(f"{path}: this is an input, and would be overwritten. Choose another output name.")
 
 
@@ -39,20 +46,25 @@ def check_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path to write to; it takes the place of `path` only if the block succeeds."""
     check_output(path)
-    with _as_output_error(path):
-        if Path(path).exists() and not Path(path).is_file():
-            yield Path(path)  # A device or a pipe must be written to, never replaced.
-            return
-        final = Path(path).resolve()
-        scratch = final.with_name(f".rulegen-{secrets.token_hex(6)}{final.suffix}")
-        try:
-            scratch.touch(exist_ok=False)
-            if final.exists():
-                shutil.copymode(final, scratch)
+    with as_output_error(path), ExitStack() as stack:
+        final, status = Path(os.path.realpath(path)), _status(path)
+        # A device, a pipe or a descriptor such as /dev/stdout is written to, never replaced: it may lead to a log.
+        if status and (not stat.S_ISREG(status.st_mode) or _DESCRIPTOR.match(str(Path(path).absolute()))):
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rulegen-")), final.name)
             yield scratch
-            scratch.replace(final)
-        finally:
-            scratch.unlink(missing_ok=True)
+            with scratch.open("rb") as content, Path(path).open("ab") as output:
+                shutil.copyfileobj(content, output)
+            return
+        scratch = final.with_name(f".rulegen-{secrets.token_hex(6)}{final.suffix}")
+        stack.callback(scratch.unlink, missing_ok=True)
+        scratch.touch(exist_ok=False)
+        if status:
+            scratch.chmod(stat.S_IMODE(status.st_mode))
+        yield scratch
+        if status and hasattr(os, "chown"):
+            with suppress(PermissionError):
+                os.chown(scratch, status.st_uid, status.st_gid)
+        scratch.replace(final)
 
 
 def write_file(path: PathLike, content: str | bytes) -> None:
@@ -60,10 +72,24 @@ def write_file(path: PathLike, content: str | bytes) -> None:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def _status(path: PathLike) -> os.stat_result | None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return Path(path).stat()
+    return None
+
+
+def _is_same(status: os.stat_result, source: PathLike) -> bool:
+    with suppress(OSError, ValueError):
+        return os.path.samestat(status, os.fstat(sys.stdin.fileno()) if str(source) == STDIN else Path(source).stat())
+    return False
+
+
 @contextmanager
-def _as_output_error(path: PathLike) -> Iterator[None]:
+def as_output_error(path: PathLike) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise OutputError(f"{path}: cannot write it: {error.strerror or error}.") from error
 

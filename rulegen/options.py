@@ -7,12 +7,12 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias, cast
 
 from rulegen.errors import OptionError, option
 from rulegen.files import PathLike
-from rulegen.keywords import Checked, declared
-from rulegen.model import DecisionList, Kind, Label
+from rulegen.keywords import Checked, declarations, declared
+from rulegen.model import DecisionList, Kind, Label, Value, whole_as_int
 from rulegen.model.bounds import DEFAULT_CONFIDENCE, deviate
 
 if TYPE_CHECKING:
@@ -23,6 +23,13 @@ DEFAULT_FOLDS = 10
 DEFAULT_SAMPLE = 400_000
 DEFAULT_VALIDATION = 1 / 3
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+
+# The options by which a list is judged.
+JUDGING = ("weight", "balance", "cost", "confidence", "estimate")
+CONFIDENCES = (lambda value: 0 < value < 1, "between 0 and 1, as in 0.25")
+# These change no result, or have a place of their own in the file.
+_UNRECORDED = ("threads", "keep", "focus", "missing")
 
 
 class Frame(Protocol):
@@ -42,7 +49,18 @@ class Threads(Checked):
 
 
 @dataclass(eq=False, kw_only=True)
-class Reading(Threads):
+class Missing(Checked):
+    missing: Collection[str | float] | str | float = declared(
+        (), "More text, or a code, that means no value.", "TEXT", repeats=True
+    )
+
+    @property
+    def missing_words(self) -> list[str]:
+        return [str(word).strip() for word in cast(Collection[object], self.missing)]
+
+
+@dataclass(eq=False, kw_only=True)
+class Reading(Threads, Missing):
     """How a file is read. None leaves a setting to the file's own evidence."""
 
     format: str | None = declared(
@@ -54,17 +72,18 @@ class Reading(Threads):
     sheet: str | int | None = declared(None, "The sheet of a workbook, by name or number.", "NAME")
     encoding: str | None = declared(None, "The text encoding, such as cp1252, if it is not Unicode.", "NAME")
     delimiter: str | None = declared(
-        None, "The character between cells, or 'tab'.", "CHAR", synonyms={"tab": "\t", "\\t": "\t"}
+        None,
+        "The character between cells, or 'tab' or 'space'.",
+        "CHAR",
+        synonyms={"space": " ", "tab": "\t", "\\t": "\t"},
     )
     header_row: int | None = declared(None, "The row of column names; 0 for none.", "N", least=0)
     skip_row: Collection[int] | int = declared((), "Leave row N out.", "N", least=1, repeats=True)
-    missing: Collection[str | float] | str | float = declared(
-        (), "More text that means no value.", "TEXT", repeats=True
-    )
     decimal: str | None = declared(
         None, "The decimal mark.", choices=("point", "comma"), synonyms={".": "point", ",": "comma"}
     )
     date_order: str | None = declared(None, "How to read 01/02/03.", choices=DATE_ORDERS)
+    first_year: int | None = declared(None, "The earliest year that two digits may stand for.", "YEAR", least=1000)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -78,10 +97,6 @@ class Reading(Threads):
     @property
     def skipped_rows(self) -> frozenset[int]:
         return frozenset(cast(Collection[int], self.skip_row))
-
-    @property
-    def missing_words(self) -> list[str]:
-        return [str(word).strip() for word in cast(Collection[object], self.missing)]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -126,7 +141,7 @@ class Confidence(Checked):
         DEFAULT_CONFIDENCE,
         "Lower gives more cautious bounds.",
         "CF",
-        within=(lambda value: 0 < value < 1, "between 0 and 1, as in 0.25"),
+        within=CONFIDENCES,
     )
 
 
@@ -193,7 +208,7 @@ class Method(Checked):
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
-class Hyperparameters(Threads, Splitting, Pruning, Method, Aims, Budget):
+class Hyperparameters(Threads, Missing, Splitting, Pruning, Method, Aims, Budget):
     """The options of the learner that are parameters of its scikit-learn estimator too."""
 
 
@@ -232,6 +247,44 @@ class Options(Hyperparameters, Seed, Weight):
                 f"give {(1 - self.confidence) / 2:.3g}."
             )
 
+    @classmethod
+    def recorded_in(cls, model: DecisionList, **changes: Any) -> Self:
+        """Return the options that a list was learned with, as far as they bear on how it is judged."""
+        options: dict[str, Any] = {
+            "focus": model.focus,
+            "cost": [value for name, value in model.learned if name == "cost"],
+        }
+        options |= {name: value for name, value in model.learned if name in JUDGING and name != "cost"}
+        return cls(**options | changes)
+
+    def record(self) -> tuple[tuple[str, Value], ...]:
+        """Return the options that were chosen, as a rule file keeps them. Weights that were no column are `true`."""
+        settings: list[tuple[str, Any]] = []
+        for name, default, _ in declarations(Options):
+            value = getattr(self, name)
+            if name in _UNRECORDED or value is None or (name == "validation" and self.has_validation_table):
+                continue
+            if name == "cost":
+                settings += sorted((name, _price(*each)) for each in prices_in(value))
+            elif name == "types":
+                settings += [(name, f"{column}={kind}") for column, kind in value.items()]
+            elif isinstance(value, tuple):
+                settings += [(name, str(each)) for each in value]
+            elif name == "weight":
+                settings.append((name, column if isinstance(column := getattr(value, "name", value), str) else True))
+            elif value != default:
+                settings.append(
+                    (
+                        name,
+                        bool(value)
+                        if default is False
+                        else value
+                        if isinstance(value, str)
+                        else whole_as_int(float(value)),
+                    )
+                )
+        return tuple(settings)
+
     @property
     def holds_out_rows(self) -> bool:
         return self.prune == "reduced-error" or self.estimate == "validation"
@@ -248,3 +301,22 @@ class Options(Hyperparameters, Seed, Weight):
         if self.estimate == "pessimistic":
             return Estimate(True, confidence, deviate(confidence))
         return Estimate(False, confidence, NormalDist().inv_cdf(1 - confidence) if self.estimate == "normal" else 0.0)
+
+
+def prices_in(cost: Mapping[tuple[Any, Any], float] | Iterable[str] | None) -> Iterable[tuple[Any, float]]:
+    """Return each mistake that has a price: as a pair of classes, or as the text ACTUAL:PREDICTED."""
+    return cost.items() if isinstance(cost, Mapping) else map(_split_price, cost or ())
+
+
+def _price(mistake: Any, price: float) -> str:
+    return f"{':'.join(map(str, mistake)) if isinstance(mistake, tuple) else mistake}={whole_as_int(float(price))}"
+
+
+def _split_price(setting: str) -> tuple[str, float]:
+    pair, _, price = str(setting).rpartition("=")
+    try:
+        return pair, float(price)
+    except ValueError:
+        raise OptionError(
+            f'{option.cost} "{setting}": write it as ACTUAL:PREDICTED=NUMBER, as in bad:good=5.'
+        ) from None

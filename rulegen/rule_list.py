@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar, overload
 
 from rulegen.export.documents.html import render_html
@@ -11,8 +12,7 @@ from rulegen.files import PathLike, write_file
 from rulegen.keywords import taking
 from rulegen.language.printer import dumps
 from rulegen.model import OUTPUTS, PREDICTION, DecisionList, Output
-from rulegen.options import Reading, Table
-from rulegen.parallel import threads
+from rulegen.options import Reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,6 +29,21 @@ class _SparkFrame(Protocol):
 SparkFrame = TypeVar("SparkFrame", bound=_SparkFrame)
 
 
+@dataclass(eq=False)
+class Scoring(Reading):
+    model: DecisionList
+    table: Any
+
+    def scored(self, outputs: Sequence[Output]) -> Any:
+        from rulegen.backends.opening import frame_in_memory, is_spark
+        from rulegen.backends.spark import scored
+        from rulegen.scoring.matching import explain
+
+        if is_spark(self.table):
+            return scored(self.model, self.table, outputs)
+        return explain(self.model, frame_in_memory(self.table, self, self.model, keeps_empty_rows=True), outputs)
+
+
 class RuleList(DecisionList):
     """An immutable, ordered list of rules. The first whose conditions all hold decides; otherwise the default does.
 
@@ -43,21 +58,23 @@ class RuleList(DecisionList):
         return public
 
     @overload
-    def predict(self, table: pd.DataFrame | _ArrowTable | PathLike) -> pd.Series: ...
+    def predict(self, table: pd.DataFrame | _ArrowTable | PathLike, **reading: Any) -> pd.Series: ...
     @overload
     def predict(self, table: SparkFrame) -> SparkFrame: ...
-    def predict(self, table: Any) -> pd.Series | SparkFrame:
+    @taking(Scoring)
+    def predict(call: Scoring) -> pd.Series | SparkFrame:
         """Return each row's label, as a Series on the table's index. A Spark frame gains the column `prediction`."""
-        scored = self._scored(table, [PREDICTION])
+        scored = call.scored([PREDICTION])
         return scored if hasattr(type(scored), "selectExpr") else scored[PREDICTION.name]
 
     @overload
-    def explain(self, table: pd.DataFrame | _ArrowTable | PathLike) -> pd.DataFrame: ...
+    def explain(self, table: pd.DataFrame | _ArrowTable | PathLike, **reading: Any) -> pd.DataFrame: ...
     @overload
     def explain(self, table: SparkFrame) -> SparkFrame: ...
-    def explain(self, table: Any) -> pd.DataFrame | SparkFrame:
+    @taking(Scoring)
+    def explain(call: Scoring) -> pd.DataFrame | SparkFrame:
         """Return a DataFrame of each row's `prediction` and the `rule_id` that decided it. A Spark frame gains both."""
-        return self._scored(table, OUTPUTS)
+        return call.scored(OUTPUTS)
 
     @overload
     def export(self, /, to: Literal["xlsx"]) -> bytes: ...  # type: ignore[overload-overlap]
@@ -90,13 +107,3 @@ class RuleList(DecisionList):
 
     def _repr_html_(self) -> str:
         return render_html("notebook", model=self)
-
-    def _scored(self, table: Table, outputs: Sequence[Output]) -> Any:
-        from rulegen.backends.opening import frame_in_memory, is_spark
-        from rulegen.backends.spark import scored
-        from rulegen.scoring.matching import explain
-
-        if is_spark(table):
-            return scored(self, table, outputs)
-        with threads():
-            return explain(self, frame_in_memory(table, Reading(), self), outputs)

@@ -1,7 +1,7 @@
 """Figures, lists and tables as people read them."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from rulegen.model import DEFAULT_RULE_ID, Value, format_name, format_value
 
@@ -66,3 +66,10 @@ def _width(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Cf"):
         return 0
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def free_name(name: str, taken: Container[str], prefix: str = "previous_") -> str:
+    """Return a name with as many prefixes as make it new."""
+    while name in taken:
+        name = prefix + name
+    return name

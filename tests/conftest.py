@@ -3,7 +3,17 @@
 import os
 
 import pytest
+from click.testing import CliRunner
 from support.engines import servers
+
+from rulegen.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run a command in an empty folder. Any exception but an exit fails the test."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments, **how: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **how)
 
 
 @pytest.fixture(scope="session")

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rulegen.errors import TableError
-from rulegen.files import PathLike, check_output, explain_unreadable
+from rulegen.files import STDIN, PathLike, check_output, explain_unreadable, unicode_encoding
 from rulegen.keywords import declared, taking
 from rulegen.language.reader import Rules, as_model, parse_document, read_document
 from rulegen.language.source import Source
@@ -27,6 +30,16 @@ def load(path: PathLike) -> RuleList:
 def loads(text: str) -> RuleList:
     """Read the text of a rule file."""
     return RuleList.of(parse_document(Source(text)).model)
+
+
+def is_rule_file(path: PathLike) -> bool:
+    """Tell a rule file from a table, by its name or else by how it starts."""
+    if Path(path).suffix == ".rules" or not Path(path).is_file():
+        return Path(path).suffix == ".rules"
+    with suppress(OSError), Path(path).open("rb") as file:
+        opening = file.read(1 << 16)
+        return bool(re.match(r"(?i)(?:\s|#.*)*+format\s+\d+\s", opening.decode(unicode_encoding(opening), "replace")))
+    return False
 
 
 @dataclass(eq=False)
@@ -63,7 +76,7 @@ def check_files(output: PathLike | None, table: Table, db: str | None, *others: 
 
     paths = [other for other in others if isinstance(other, str | os.PathLike)]
     inputs = [*files_of(table, db), *(file for path in paths for file in files_of(path, None))]
-    for path in inputs:
+    for path in (path for path in inputs if str(path) != STDIN):
         try:
             path.stat()
         except OSError as error:

@@ -165,7 +165,8 @@ def _further(table: Table, reading: Reading, model: DecisionList, types: Types |
     """Read a test or validation table. It is written as the first one is, but has no part in that one's stray rows."""
     from rulegen.backends.opening import frame_in_memory
 
-    return frame_in_memory(table, Reading.among(reading, skip_row=()), model, with_target=True, types=types)
+    own = {} if isinstance(table, str | os.PathLike) else {"missing": ()}
+    return frame_in_memory(table, Reading.among(reading, skip_row=(), **own), model, with_target=True, types=types)
 
 
 def _noted(problem: Problem) -> Problem:

@@ -5,47 +5,69 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rulegen.errors import OptionError
+from rulegen.errors import OptionError, RuleFileError, UnknownLabelError
 from rulegen.files import check_output, write_file
 from rulegen.keywords import declared, taking
 from rulegen.language.reader import Rules, as_document, as_model, read_document
-from rulegen.model import DecisionList, Kind
-from rulegen.options import Aims, Confidence, Costs, Reading, Storage, Table, Threads, Weight
+from rulegen.model import DecisionList
+from rulegen.options import (
+    CONFIDENCES,
+    JUDGING,
+    Costs,
+    Options,
+    Reading,
+    Storage,
+    Table,
+    Threads,
+    Weight,
+)
 from rulegen.review.consult import Question, ask_at_terminal
+from rulegen.review.findings import Finding, Findings, Level
 from rulegen.rule_list import RuleList
 
 if TYPE_CHECKING:
     from rulegen.review.consult import Consultation
     from rulegen.review.diff import Difference
     from rulegen.review.evaluation import Evaluation
-    from rulegen.review.findings import Findings
     from rulegen.scoring.counting import Cases
     from rulegen.verification.verify import Verification
 
 
 @dataclass(eq=False)
-class Evaluate(Storage, Confidence, Costs, Weight):
+class Evaluate(Storage, Costs, Weight):
     rules: Rules
     table: Table
     _: KW_ONLY
     by: str | None = declared(None, "Repeat the figures for each value of a column, or each month of a date.", "COL")
+    confidence: float | None = declared(
+        None, "That of the bounds, if not the one that the list was learned with.", "CF", within=CONFIDENCES
+    )
     update: bool = declared(False, "Rewrite the statistics in the rule file, and nothing else.")
     reorder: bool = declared(False, "Rewrite the statistics in the rule file, and sort its rules by bound.")
+    force: bool = declared(False, "Sort the rules even if the list then does worse.")
 
 
 @taking(Evaluate)
 def evaluate(call: Evaluate) -> Evaluation:
     """Measure a rule list, and each of its rules, on a table that has the target. `table` is as for `learn`.
 
+    It is judged by the goal that it was learned with, as far as `weight`, `balance` and `cost` do not say otherwise.
     After `reorder`, the result is that of the sorted list.
     """
     from rulegen.backends.opening import files_of, frame_in_memory, in_engine
     from rulegen.backends.patterns import count_patterns
-    from rulegen.review.evaluate import changed_decisions, group_rows, measure, rewritten
+    from rulegen.columns.names import Names
+    from rulegen.review.evaluate import (
+        changed_decisions,
+        group_rows,
+        measure,
+        refuse_worse_order,
+        rewritten,
+        with_usable_weight,
+    )
     from rulegen.scoring.counting import cases_in
 
     document = None
@@ -57,22 +79,27 @@ def evaluate(call: Evaluate) -> Evaluation:
         document = read_document(call.rules)
         check_output(call.rules, files_of(call.table, call.db))
     model = document.model if document else as_model(call.rules)
+    given = {name: value for name in JUDGING if (value := getattr(call, name, None)) is not None and value is not False}
+    options = Options.recorded_in(model, **{name: value for name, value in given.items() if name != "cost" or value})
     cases: Cases
     if opening := in_engine(call.table, call):
         with opening as stored:
-            cases, frame = count_patterns(stored, model, by=call.by, weight=call.weight)
+            options = with_usable_weight(options, call.weight, stored.names, model, rewrites=document is not None)
+            cases, frame = count_patterns(stored, model, by=call.by, weight=options.weight)
     else:
-        types = {call.weight: Kind.NUMBER} if isinstance(call.weight, str) else None
-        frame = frame_in_memory(call.table, call, model, with_target=True, types=types)
-        cases = cases_in(model, frame, call.weight)
+        frame = frame_in_memory(call.table, call, model, with_target=True)
+        options = with_usable_weight(options, call.weight, Names(frame.columns), model, rewrites=document is not None)
+        cases = cases_in(model, frame, options.weight)
     groups = None if call.by is None else group_rows(frame, model, call.by, call.date_order)
-    measured = partial(measure, cases=cases, aims=Aims.among(call), confidence=call.confidence, groups=groups)
-    evaluation = measured(model)
+    evaluation = measure(model, cases, options, groups)
     if document is None:
         return evaluation
-    after = rewritten(document, evaluation, reorder=call.reorder)
+    after = rewritten(document, evaluation, options, reorder=call.reorder)
     if call.reorder:
-        evaluation = replace(measured(after.model), reordered_rows=changed_decisions(model, after.model, cases))
+        changed = changed_decisions(model, after.model, cases)
+        before, evaluation = evaluation, replace(measure(after.model, cases, options, groups), reordered_rows=changed)
+        if not call.force:
+            refuse_worse_order(before, evaluation)
     if after.source != document.source:
         write_file(after.source.name, after.source.as_bytes())
     return evaluation
@@ -92,7 +119,15 @@ def check(call: Check) -> Findings:
     """
     from rulegen.review.check import findings_in
 
-    document = as_document(call.rules)
+    try:
+        document = as_document(call.rules)
+    except RuleFileError as error:
+        if not isinstance(slip := error.__cause__, UnknownLabelError):
+            raise
+        return Findings(
+            [Finding(str(error.file), error.line or 1, error.column or 1, Level.WARNING, "unknown-label", str(slip))],
+            None,
+        )
     cases = None if call.table is None else _cases(document.model, call.table, call, needs_target=False)
     return findings_in(document, cases)
 

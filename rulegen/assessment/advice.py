@@ -1,27 +1,35 @@
 """What a user should know about a learning: the columns left out or suspect, and the classes that the list misses."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
 from rulegen.columns.column import Column
-from rulegen.columns.identifiers import DATES_AS_TEXT, NUMBERS_AS_TEXT
+from rulegen.columns.identifiers import DATES_AS_TEXT, NUMBERS_AS_TEXT, TIMES, UNTESTABLE, is_padded_number
+from rulegen.columns.sampling import stratified_sample
 from rulegen.errors import option, together
 from rulegen.learning.pipeline import Learning
 from rulegen.learning.training import Training
-from rulegen.model import format_value
+from rulegen.model import Kind, format_value
 from rulegen.scoring.metrics import Score
 from rulegen.wording import counted, listed, percent
 
 _NAMED = 6
+_OTHER_WAYS = {
+    "empty": "",
+    TIMES: " To use {it}, add it to the table as a number, such as the hour.",
+    UNTESTABLE: " To use {it}, add it to the table as one of those: a duration as a number of days, say.",
+}
 _TYPE_FOR = {NUMBERS_AS_TEXT: "number", DATES_AS_TEXT: "date"}
 # A class that the list finds less of than this is as good as missed.
 _POOR_RECALL = 0.1
 _FEWEST_ROWS = 5
 
-# A column gives the target away if it removes this share of the errors that the commonest class makes.
-_ERRORS_REMOVED = 0.99
-# With fewer errors to remove, or fewer rows to a group, a perfect fit may be chance.
+# A column gives the target away if it finds this share of every class on average, which allows for a few slips.
+_LEAKED = 0.96
+# With fewer rows outside the largest class, or fewer rows to a group, a perfect fit may be chance.
 _FEWEST_ERRORS = 10
 _FEWEST_ROWS_A_GROUP = 5
 _FIRST_ROWS = 2_000
@@ -33,16 +41,27 @@ def on_omissions(training: Training) -> list[str]:
         by_reason[reason].append(name)
     notes = [f"Left out {counted(training.unlabelled, 'row')} without a target."] if training.unlabelled else []
     for reason, names in by_reason.items():
-        example = names[0] if len(names) == 1 else "COL"
-        remedy = option.types({example: _TYPE_FOR[reason]}) if reason in _TYPE_FOR else option.use(example)
-        way_back = "" if reason == "empty" else f" To use {'it' if len(names) == 1 else 'one'}, pass {remedy}."
-        notes.append(f"Set aside {_quoted(names)}: {'it' if len(names) == 1 else 'each'} is {reason}.{way_back}")
+        setting = option.types({names[0]: _TYPE_FOR[reason]}) if reason in _TYPE_FOR else option.use(names[0])
+        it = "it" if len(names) == 1 else f'"{names[0]}"'
+        remedy = _OTHER_WAYS.get(reason, " To use {it}, pass {setting}.").format(it=it, setting=setting)
+        subject = f"{'it' if len(names) == 1 else 'each'} {'holds' if reason == TIMES else 'is'}"
+        notes.append(f"Set aside {_quoted(names)}: {subject} {reason}.{remedy}")
+    for column in training.columns:
+        if (
+            column.kind is Kind.TEXT
+            and len(column.categories) > 2
+            and is_padded_number(cast(Sequence[str], column.categories))
+        ):
+            remedy = option.types({column.name: "number"})
+            notes.append(
+                f'Took "{column.name}" for codes, as it has leading zeros. If it is a quantity, pass {remedy}.'
+            )
     return notes
 
 
 def on_leaks(names: list[str]) -> list[str]:
     return [
-        f'"{name}" alone gives the target away. If it is known only afterwards, pass {option.ignore(name)}.'
+        f'"{name}" alone gives the target away, or nearly. If it is known only afterwards, pass {option.ignore(name)}.'
         for name in names
     ]
 
@@ -69,7 +88,7 @@ def _why_missed(learning: Learning, score: Score, missed: list) -> str:
     most_rows = max((problem.training.target.values == score.classes.index(label)).sum() for label in missed)
     if most_rows < _FEWEST_ROWS:
         return f"{counted(most_rows, 'row')} of a class {'is' if most_rows == 1 else 'are'} too few to learn from."
-    focus = option.focus(missed[0] if len(missed) == 1 else "CLASS")
+    focus = option.focus(missed[0])
     if options.cost:
         remedy = f"Raise the {option.cost} of a miss, or pass {focus}."
         return f"another answer is cheaper in every large group of rows. {remedy}"
@@ -145,34 +164,34 @@ def _quoted(names: list[str]) -> str:
 
 
 def find_leaks(training: Training) -> list[str]:
-    """Return the names of the input columns that predict the target almost without error."""
+    """Return the input columns that alone predict the target, or by being filled in one class of it, almost always."""
     classes = training.target.values.astype(np.int64)
-    class_count = len(training.target.categories)
-    baseline_errors = training.rows - np.bincount(classes).max()
-    if baseline_errors < _FEWEST_ERRORS:
+    sizes = np.bincount(classes, minlength=len(training.target.categories))
+    if training.rows - sizes.max() < _FEWEST_ERRORS:
         return []
-    allowed = (1 - _ERRORS_REMOVED) * baseline_errors
-    # Errors only grow with rows, so most columns are cleared on a sample that holds a few times the allowance.
-    sample = slice(None, None, max(1, min(training.rows // _FIRST_ROWS, 10)))
+    # Most columns are cleared on a sample, which holds as many rows of each class as it can.
+    sample, _ = stratified_sample(classes, sizes, max(_FIRST_ROWS, training.rows // 20), 0)
     return [
         column.name
         for column in training.columns
-        if _errors(column.take(sample), classes[sample], class_count) <= allowed
-        and _errors(column, classes, class_count) <= allowed
-        and _group_count(column, class_count) * _FEWEST_ROWS_A_GROUP <= training.rows
+        if _share_found(column.take(sample), classes[sample], len(sizes)) >= _LEAKED - 0.05
+        and _share_found(column, classes, len(sizes)) >= _LEAKED
     ]
 
 
-def _group_count(column: Column, class_count: int) -> int:
-    return class_count if column.is_ordered else len(column.categories)
-
-
-def _errors(column: Column, classes: np.ndarray, class_count: int) -> int:
-    """Count the rows that are wrong when each group of the column's values predicts its commonest class."""
+def _share_found(column: Column, classes: np.ndarray, class_count: int) -> float:
+    """Return the balanced accuracy of the column's values, or of its gaps for any one class against the rest."""
+    sizes = np.bincount(classes, minlength=class_count)
+    gaps = np.bincount(classes, column.missing(), class_count)
+    differences = gaps / sizes.clip(1) - (gaps.sum() - gaps) / (len(classes) - sizes).clip(1)
+    by_gaps = 0.5 + np.abs(differences[sizes >= _FEWEST_ERRORS]).max(initial=0) / 2
     groups = _stretches(column, classes, class_count) if column.is_ordered else column.values.astype(np.int64)
     pairs, counts = np.unique(groups * class_count + classes, return_counts=True)
-    group_starts = np.unique(pairs // class_count, return_index=True)[1]
-    return int(len(classes) - np.maximum.reduceat(counts, group_starts).sum())
+    starts = np.unique(pairs // class_count, return_index=True)[1]
+    # A group of a few rows fits by chance.
+    is_large = np.add.reduceat(counts, starts) >= _FEWEST_ROWS_A_GROUP
+    found = np.maximum.reduceat(counts / sizes[pairs % class_count], starts)[is_large].sum() / np.count_nonzero(sizes)
+    return max(by_gaps, found)
 
 
 def _stretches(column: Column, classes: np.ndarray, class_count: int) -> np.ndarray:

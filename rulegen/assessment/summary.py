@@ -7,6 +7,7 @@ import pandas as pd
 from rulegen.assessment import advice
 from rulegen.assessment.cross_validation import CrossValidation, validate
 from rulegen.columns.names import Names
+from rulegen.errors import inert
 from rulegen.learning.inspection.trace import Trace, trace_of
 from rulegen.learning.pipeline import Learning
 from rulegen.model import format_value
@@ -54,7 +55,7 @@ class Summary:
         return trace_of(self.learning)
 
     def __str__(self) -> str:
-        return "\n\n".join(filter(None, [self._sizes(), self._figures(), "\n".join(self.notes)]))
+        return inert("\n\n".join(filter(None, [self._sizes(), self._figures(), "\n".join(self.notes)])))
 
     __repr__ = __str__
 

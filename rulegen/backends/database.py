@@ -1,10 +1,11 @@
 """A database behind an SQLAlchemy URL. No error shows the password, and no file is ever made or changed."""
 
+import re
 import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -121,7 +122,16 @@ class _DuckDB(Database):
         with self.errors("cannot open it: "):
             import duckdb
 
-            self._connection = duckdb.connect(file or ":memory:", file is not None, {"threads": thread_count()})
+            # A file that this process has open already must be asked for as it was then. Nothing is committed to it.
+            ways: list[dict[str, Any]] = [
+                {"read_only": bool(file), "config": {"threads": thread_count()}},
+                {"read_only": True},
+            ]
+            for way in ways:
+                with suppress(duckdb.ConnectionException):
+                    self._connection = duckdb.connect(file or ":memory:", **way)
+                    return
+            self._connection = duckdb.connect(file or ":memory:")
 
     def series(self, sql: str, *, stream: bool = True) -> list[pd.Series]:
         with self.errors():
@@ -152,13 +162,15 @@ class _Alchemy(Database):
         if self.dialect == "sqlite":
             file = _existing_file(url)
             # In the mode `ro`, a file with a write-ahead log would be left with two more files beside it.
-            address = f"{file.resolve().as_uri()}?mode=rw" if file else "file::memory:"
+            address = f"{sqlite_uri(file.resolve())}?mode=rw" if file else "file::memory:"
             url, options["creator"] = sqlalchemy.make_url("sqlite://"), lambda: _open_sqlite(address)
         else:
             driver = url.drivername.partition("+")[2] or _SCHEMES[url.get_backend_name()][1]
             url = url.set(drivername=f"{self.dialect}+{driver}")
-            if driver in ("psycopg", "psycopg2") and "connect_timeout" not in url.query:
-                options["connect_args"] = {"connect_timeout": _CONNECT_SECONDS}
+            if driver in ("psycopg", "psycopg2"):
+                # From a database in SQL_ASCII, text would otherwise come as bytes.
+                usual = {"connect_timeout": _CONNECT_SECONDS, "client_encoding": "utf8"}
+                options["connect_args"] = {name: value for name, value in usual.items() if name not in url.query}
         with self.errors("cannot connect: "):
             self._connection = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool, **options).connect()
 
@@ -205,6 +217,11 @@ def packed(cells: Record) -> pd.Series:
     with suppress(pa.ArrowException, OverflowError, TypeError):
         return as_series(pa.array(cells, from_pandas=True))
     return pd.Series(cells, dtype=object)
+
+
+def sqlite_uri(file: PurePath) -> str:
+    """SQLite takes no host in a URI, so the server of a UNC path stays in the path."""
+    return re.sub(r"^file://(?!/)", "file:////", file.as_uri())
 
 
 def _open_sqlite(address: str) -> sqlite3.Connection:

@@ -3,7 +3,7 @@
 import os
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import pandas as pd
 
@@ -14,9 +14,9 @@ from rulegen.backends.stored import StoredTable, open_table
 from rulegen.errors import OptionError, option
 from rulegen.files import PathLike
 from rulegen.model import DecisionList
-from rulegen.options import Reading, Storage, Table, Types
+from rulegen.options import Reading, Storage, Table
+from rulegen.tables.formats import companions
 from rulegen.tables.reading import frame_for
-from rulegen.tables.unpacking import STDIN
 
 
 def is_spark(table: object) -> bool:
@@ -59,9 +59,9 @@ def files_of(table: Table, db: str | None) -> list[Path]:
     """Return the files that hold a table's rows, so that no output takes the place of one."""
     if db is not None:
         return list(filter(None, [file_of(db)]))
-    if not isinstance(table, str | os.PathLike) or table == STDIN:
+    if not isinstance(table, str | os.PathLike):
         return []
-    return files_in(Path(table)) if Path(table).is_dir() else [Path(table)]
+    return files_in(Path(table)) if Path(table).is_dir() else [Path(table), *companions(Path(table))]
 
 
 def whole_folder(table: Table, reading: Reading) -> Table:
@@ -72,8 +72,6 @@ def whole_folder(table: Table, reading: Reading) -> Table:
         return stored.read(stored.names.all)
 
 
-def frame_in_memory(
-    table: Table, reading: Reading, *models: DecisionList, with_target: bool = False, types: Types | None = None
-) -> pd.DataFrame:
-    """Return any table as a frame for these lists to score."""
-    return frame_for(whole_folder(table, reading), reading, *models, with_target=with_target, types=types)
+def frame_in_memory(table: Table, reading: Reading, *models: DecisionList, **options: Any) -> pd.DataFrame:
+    """Return any table as a frame for these lists to score. `options` are those of `frame_for`."""
+    return frame_for(whole_folder(table, reading), reading, *models, **options)

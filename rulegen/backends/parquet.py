@@ -6,7 +6,9 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
+from urllib.parse import unquote
 
 from pyarrow import parquet
 
@@ -17,12 +19,15 @@ from rulegen.export.sql.dialects import DIALECTS
 from rulegen.files import PathLike
 from rulegen.parallel import address_space
 from rulegen.tables.formats import reported
+from rulegen.tables.formats.parquet import unmarked_text
 
 _DUCKDB = DIALECTS["duckdb"]
 _UNITS = {"bytes": 0, "KiB": 10, "MiB": 20, "GiB": 30, "TiB": 40, "PiB": 50}
 # The sample and the learner need the rest.
 _DUCKDB_SHARE = 0.25
 _BYTES_A_THREAD = 128 << 20
+_PARTITION_TYPES = {"BIGINT": r"0|-?[1-9]\d{0,17}", "DATE": r"\d{4}-\d\d-\d\d", "TEXT": r"(?s).*"}
+_NO_PARTITION = ("NULL", "__HIVE_DEFAULT_PARTITION__")
 _POSITION = "rulegen_position"
 # Sets each file's row numbers apart from those of the others.
 _FILE_STRIDE = 1_000_000_007
@@ -36,33 +41,52 @@ _SIGNATURE = b"PAR1"
 @contextmanager
 def open_parquet(path: PathLike) -> Iterator[StoredTable]:
     files = files_in(Path(path)) if Path(path).is_dir() else [Path(path)]
-    with reported(files[0]):
-        schema = parquet.read_schema(files[0])
-    zones = {field.name: field.type.tz for field in schema if getattr(field.type, "tz", None)}
+    with reported(files[0]), parquet.ParquetFile(files[0]) as first:
+        schema, texts = first.schema_arrow, unmarked_text(first)
+    readings = {field.name: _in_zone(field.name, getattr(field.type, "tz", None)) for field in schema}
+    readings |= {name: f"decode({_DUCKDB.name(name)})" for name in texts}
     with tempfile.TemporaryDirectory(prefix="rulegen-") as scratch, connect("duckdb://") as database, reworded():
         database.title = str(path)
         _configure(database, scratch)
         listing = ", ".join(_DUCKDB.string(glob.escape(str(file.absolute()))) for file in files)
         # A file's least and greatest values leave NaN out, and DuckDB would settle comparisons by them alone.
-        options = f"can_have_nan = true, union_by_name = true, hive_partitioning = {_is_partitioned(path, files)}"
-        yield _table(database, f"read_parquet([{listing}], {options})", zones)
+        reader = f"read_parquet([{listing}], can_have_nan = true, union_by_name = true, hive_partitioning = false)"
+        yield _table(database, reader, readings, _partitions(path, files))
 
 
-def _table(database: Database, reader: str, zones: Mapping[str, str]) -> StoredTable:
-    described = database.rows(f"DESCRIBE SELECT * FROM {reader}")
-    types = [(name, type_name) for name, type_name, *_ in described if not name.startswith("__index_level_")]
-    columns = ", ".join(f"{_in_zone(name, zones.get(name))} AS {_DUCKDB.name(name)}" for name, _ in types)
-    if any(name.lower() in ("file_index", "file_row_number", _POSITION) for name, _ in types):
-        return DatabaseTable(database, f"(SELECT {columns} FROM {reader}) AS files", types)
-    # Unlike ROW_NUMBER(), this leaves the scan to many threads.
-    position = f"file_index::BIGINT * {_FILE_STRIDE} + file_row_number + 1 AS {_POSITION}"
-    table = DatabaseTable(database, f"(SELECT {columns}, {position} FROM {reader}) AS files", types)
-    table.position = _POSITION
+def _table(database: Database, reader: str, readings: Mapping[str, str], partitions: Mapping[str, str]) -> StoredTable:
+    stored = [
+        name for name, *_ in database.rows(f"DESCRIBE SELECT * FROM {reader}") if not name.startswith("__index_level_")
+    ]
+    columns = {name: readings.get(name) or _DUCKDB.name(name) for name in stored} | dict(partitions)
+    clash = next((name for name in columns if name.lower() in ("file_index", "file_row_number", _POSITION)), None)
+    if clash and partitions:
+        raise TableError(f'its column "{clash}" hides which file a row is in, and so its folders. Rename that column.')
+    if not clash:
+        # Unlike ROW_NUMBER(), this leaves the scan to many threads.
+        columns[_POSITION] = f"file_index::BIGINT * {_FILE_STRIDE} + file_row_number + 1"
+    selected = ", ".join(f"{sql} AS {_DUCKDB.name(name)}" for name, sql in columns.items())
+    source = f"(SELECT {selected} FROM {reader}) AS files"
+    types = [(name, type_name) for name, type_name, *_ in database.rows(f"DESCRIBE SELECT * FROM {source}")]
+    table = DatabaseTable(database, source, types if clash else types[:-1])
+    table.position = table.position if clash else _POSITION
     return table
 
 
-def _is_partitioned(path: PathLike, files: list[Path]) -> bool:
-    return any("=" in part for part in files[0].relative_to(path).parts[:-1])
+def _partitions(path: PathLike, files: list[Path]) -> dict[str, str]:
+    """Return SQL for the columns that folders such as year=2024 stand for. DuckDB would read those above `path` too."""
+    named = [dict(part.split("=", 1) for part in file.relative_to(path).parts[:-1] if "=" in part) for file in files]
+    partitions = {}
+    for name in dict.fromkeys(chain(*named)):
+        values = [None if (value := each.get(name, "NULL")) in _NO_PARTITION else unquote(value) for each in named]
+        fitting = (
+            sql_type
+            for sql_type, form in _PARTITION_TYPES.items()
+            if all(re.fullmatch(form, v) for v in values if v is not None)
+        )
+        listing = ", ".join("NULL" if value is None else _DUCKDB.string(value) for value in values)
+        partitions[unquote(name)] = f"([{listing}]::{next(fitting)}[])[file_index::BIGINT + 1]"
+    return partitions
 
 
 def _in_zone(name: str, zone: str | None) -> str:

@@ -109,7 +109,7 @@ def _engine_reads(table: StoredTable, name: str, kind: Kind) -> bool:
     """A SQLite column may hold anything, so its export reads numbers and dates from text, and checks each."""
     if table.dialect_name == "sqlite" and kind in (Kind.NUMBER, Kind.DATE):
         return True
-    return table.kinds[name] is kind and not table.types[name].startswith("string collate")
+    return table.kinds[name] is kind and table.types[name] != "money"
 
 
 def _testing(rule: Rule, inputs: Container[str]) -> Rule:

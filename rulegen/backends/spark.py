@@ -11,14 +11,15 @@ import pyarrow as pa
 from rulegen.backends.database import as_series, packed
 from rulegen.backends.stored import StoredTable, reworded
 from rulegen.columns.conversion import convert
-from rulegen.columns.names import free_name
 from rulegen.columns.notation import Origin
 from rulegen.columns.required import RequiredColumn, required_columns
-from rulegen.columns.vocabulary import BOOLEAN_WORDS, PLAIN_FORMS, missing_words
+from rulegen.columns.vocabulary import BOOLEAN_WORDS
 from rulegen.errors import EngineError, TableError
 from rulegen.export.quoting import Quote
 from rulegen.export.sql.writer import SqlWriter
 from rulegen.model import DecisionList, Kind, Output
+from rulegen.model.values import PLAIN_FORMS
+from rulegen.wording import free_name
 
 # No name or value in a query holds a NUL, so it marks the place of the frame.
 _FRAME_MARK = "\0"
@@ -119,7 +120,8 @@ def _from_text(text: str, need: RequiredColumn, string: Quote) -> str:
         typed = f"try_cast({text if need.kind is Kind.NUMBER else f'left({text}, 10)'} AS {_TYPES[need.kind]})"
         branches = [f"WHEN {text} RLIKE '^({PLAIN_FORMS[need.kind]})$' AND {typed} IS NOT NULL THEN {typed}"]
     failure = f"raise_error(concat({string(f'not a {need.kind} in {need.column}: ')}, {text}))"
-    return f"CASE {' '.join(branches)} WHEN NOT {is_among(text, missing_words(need.kind))} THEN {failure} END"
+    is_missing = is_among(text, Origin(need.column, cleaning=need.cleaning).missing(need.kind))
+    return f"CASE {' '.join(branches)} WHEN NOT {is_missing} THEN {failure} END"
 
 
 def _is_lost_as_integer(word: str) -> bool:

@@ -23,12 +23,15 @@ from rulegen.tables.limits import check_width
 # The engines' names of types, in lower case and without their arguments. MySQL's BOOLEAN is a tinyint(1).
 _TYPE_NAMES = {
     Kind.BOOLEAN: r"bool(ean)?",
-    Kind.NUMBER: r"(unsigned )?u?(tiny|small|medium|big |big|huge)?int(eger|\d+)?|float\d*|real|double|decimal|numeric",
+    Kind.NUMBER: r"(unsigned )?u?(tiny|small|medium|big |big|huge)?int(eger|\d+)?"
+    r"|float\d*|real|double|decimal|numeric|money",
     Kind.DATE: r"date(time)?|timestamp\w*",
     Kind.TEXT: r"n?(var)?char(acter)?|(tiny|medium|long|ci)?text|string|clob|enum",
 }
 # These drivers would send a 4-byte float as its shortest digits, which is not the number that the engine compares.
 _WIDENED = {"postgresql": "{}::float8", "mysql": "{} + 0e0"}
+# Types that their drivers would send as text or bytes.
+_UNSENDABLE = {"money": "{}::numeric", "bit(1)": "{} + 0"}
 
 
 class StoredTable(ABC):
@@ -57,19 +60,26 @@ class StoredTable(ABC):
         column, kind = self.dialect.name(name), self.kinds[name]
         if kind is Kind.TEXT or self.dialect_name == "sqlite":
             return self.dialect.as_text.format(column)
+        if kind is Kind.DATE and self.dialect_name in ("postgresql", "duckdb"):
+            # The dates `infinity` and `-infinity` compare as the last and the first that Python has.
+            first, last = "DATE '0001-01-01'", "DATE '9999-12-31'"
+            ends = f"WHEN {column} > {last} THEN {last} WHEN {column} < {first} THEN {first}"
+            return f"CASE {ends} ELSE {self.dialect.as_date.format(column)} END"
         if kind is Kind.DATE:
             return self.dialect.as_date.format(column)
+        if self.types[name] in _UNSENDABLE:
+            return _UNSENDABLE[self.types[name]].format(column)
         is_narrow = self.types[name].startswith(("real", "float"))
         return _WIDENED.get(self.dialect_name, "{}").format(column) if is_narrow else column
 
     def number(self, name: str) -> str:
         """Return SQL for a column of numbers, with NULL for NaN and for a value of another kind."""
-        dialect, column = self.dialect, self.dialect.name(name)
+        dialect, column = self.dialect, self.value(name) if self.types[name] == "money" else self.dialect.name(name)
         value, misfit = dialect.without_nan.format(dialect.as_number.format(column)), dialect.misfits.get(Kind.NUMBER)
         return value if misfit is None else f"CASE WHEN {misfit.format(column)} THEN NULL ELSE {value} END"
 
     def has_value(self, name: str) -> str:
-        return f"{self.number(name) if self.kinds[name] is Kind.NUMBER else self.dialect.name(name)} IS NOT NULL"
+        return f"{self.number(name) if self.kinds[name] is Kind.NUMBER else self.value(name)} IS NOT NULL"
 
     def aggregate(self, keys: Sequence[str], sums: Sequence[str], most: int) -> list[pd.Series]:
         """Return the keys and sums of each group of rows. More than `most` groups means that some are left out."""
@@ -113,12 +123,15 @@ class DatabaseTable(StoredTable):
 def open_table(url: str, table: str) -> Iterator[StoredTable]:
     """Open a table or a view, read-only."""
     with connect(url) as database, reworded():
-        names = database.columns(table)
         if database.dialect == "postgresql":
             # Otherwise a scan may start where another one stands, and number the rows differently.
             database.run("SET synchronize_seqscans = off")
-        declared = _declared_types(database, table)
-        yield DatabaseTable(database, database.quote_table(table), [(name, declared.get(name, "")) for name in names])
+        yield table_in(database, table)
+
+
+def table_in(database: Database, table: str) -> StoredTable:
+    names, declared = database.columns(table), _declared_types(database, table)
+    return DatabaseTable(database, database.quote_table(table), [(name, declared.get(name, "")) for name in names])
 
 
 @contextmanager
@@ -129,7 +142,9 @@ def reworded() -> Iterator[None]:
     except (TableError, EngineError) as error:
         if stray := re.match(r'(?s)row \d+, (column ".*" (?:is|has) [^.]*)\. ', str(error)):
             raise TableError(f"{stray[1]}. Correct the value, or cast the column in a view.") from None
-        # SQLite's export can fail only by way of a bad JSON path.
+        # MySQL's export can fail only by way of an overflow, and SQLite's by way of a bad JSON path.
+        if misfit := re.search(r"(?s)out of range in .*?'not (.*?) in (.*?): ", str(error)):
+            raise TableError(f'column "{misfit[2]}" holds text that is not {misfit[1]}.') from None
         if misfit := re.search(r"(?s)JSON path[^']*'not (.*?) in (.*?): (.*)'", str(error)):
             raise TableError(f'column "{misfit[2]}": {quoted(misfit[3])} is not {misfit[1]}.') from None
         raise
@@ -137,7 +152,7 @@ def reworded() -> Iterator[None]:
 
 def kind_of_sql_type(name: str) -> Kind | None:
     """Return None for a list, a blob or any type that is not known here. Its values then show what it is."""
-    plain = "boolean" if name == "tinyint(1)" else re.sub(r"(?s)\(.*\)", "", name)
+    plain = "boolean" if name in ("tinyint(1)", "bit(1)") else re.sub(r"(?s)\(.*\)", "", name)
     return next((kind for kind, names in _TYPE_NAMES.items() if re.fullmatch(rf"({names})( [\w ]+)?", plain)), None)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from rulegen.cli import learning, review, using
-from rulegen.cli.output import INTERRUPTED, UNUSABLE_INPUT, note
-from rulegen.cli.process import conserve_addresses
+from rulegen.cli.output import UNUSABLE_INPUT, note
+from rulegen.cli.process import Terminated, conserve_addresses, ending_cleanly, exit_status
 from rulegen.errors import RulegenError, in_shell, log
 
 
@@ -23,13 +23,14 @@ class _Commands(click.Group):
         log.addHandler(notes)
         log.setLevel(logging.INFO)
         try:
-            return super().invoke(ctx)
+            with ending_cleanly():
+                return super().invoke(ctx)
         except RulegenError as error:
             note(f"Error: {error}")
             ctx.exit(UNUSABLE_INPUT)
-        except KeyboardInterrupt:
-            note("Interrupted.")
-            ctx.exit(INTERRUPTED)
+        except KeyboardInterrupt as signalled:
+            note("Terminated." if isinstance(signalled, Terminated) else "Interrupted.")
+            ctx.exit(exit_status(signalled))
         finally:
             log.setLevel(level)
             log.removeHandler(notes)

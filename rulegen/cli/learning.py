@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import click
@@ -10,8 +11,8 @@ import click
 from rulegen.api import learning as api
 from rulegen.api.files import check_files
 from rulegen.cli.flags import flags_of, table_among, table_option
-from rulegen.cli.output import INTERRUPTED, emit, emit_result, json_option, note, output_option
-from rulegen.cli.process import progress, quick_start
+from rulegen.cli.output import emit, emit_result, json_option, note, output_option
+from rulegen.cli.process import exit_status, progress, quick_start
 
 
 @click.command()
@@ -110,9 +111,9 @@ def _long_work(table: str, output: str | None, options: Mapping[str, Any]) -> It
         check_files(output, table, *map(options.get, ("db", "keep", "validation", "test")))
         try:
             yield
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as signalled:
             # Python would wait for the thread that is still in a kernel or the compiler.
-            click.get_current_context().find_root().call_on_close(lambda: os._exit(INTERRUPTED))
+            click.get_current_context().find_root().call_on_close(partial(os._exit, exit_status(signalled)))
             raise
 
 

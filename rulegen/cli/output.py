@@ -1,13 +1,16 @@
 """Where a command's results go: to stdout or a file, everything else to stderr, and its exit status."""
 
+import io
 import json
+import sys
 from typing import Any
 
 import click
 
-from rulegen.files import write_file
+from rulegen.errors import OutputError, inert
+from rulegen.files import as_output_error, write_file
 
-FOUND_SOMETHING, UNUSABLE_INPUT, INTERRUPTED = 1, 2, 130
+FOUND_SOMETHING, UNUSABLE_INPUT, INTERRUPTED, TERMINATED = 1, 2, 130, 143
 
 output_option = click.option(
     "-o",
@@ -22,10 +25,16 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 
 def emit(result: str | bytes, output: str | None = None) -> None:
     """Write a result as UTF-8, whatever the terminal's encoding, so that a redirect gives the same file as -o."""
-    if output is None:
-        click.echo(result.encode() if isinstance(result, str) else result, nl=False)
-    else:
+    if output is not None:
         write_file(output, result)
+        return
+    shown = inert(result) if isinstance(result, str) and sys.stdout.isatty() else result
+    try:
+        with as_output_error("standard output"):
+            click.echo(shown.encode() if isinstance(shown, str) else shown, nl=False)
+    except OutputError:
+        sys.stdout = io.StringIO()  # Or Python would try what is left in the buffer again as it ends.
+        raise
 
 
 def emit_json(result: Any, output: str | None = None) -> None:
@@ -40,4 +49,4 @@ def emit_result(result: Any, as_json: bool, output: str | None = None) -> None:
 
 
 def note(message: str) -> None:
-    click.echo(message, err=True)
+    click.echo(inert(message), err=True)

@@ -4,15 +4,17 @@ import atexit
 import gc
 import math
 import os
+import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr
+from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
 from io import StringIO
 from threading import Event, Thread
 from typing import Any
 
 import click
 
+from rulegen.cli.output import INTERRUPTED, TERMINATED
 from rulegen.parallel import address_space, listener
 
 # Importing pandas and Numba makes a great many objects and next to no garbage.
@@ -24,6 +26,25 @@ _M_ARENA_MAX = -8
 
 _QUIET_SECONDS, _TICK_SECONDS = 0.7, 0.1
 _COMPILING = "Compiling the learner (first run only)"
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which unwinds as Ctrl-C does, so that no scratch file is left."""
+
+
+def exit_status(signalled: KeyboardInterrupt) -> int:
+    return TERMINATED if isinstance(signalled, Terminated) else INTERRUPTED
+
+
+@contextmanager
+def ending_cleanly() -> Iterator[None]:
+    def terminate(*_: object) -> None:
+        raise Terminated
+
+    with ExitStack() as stack:
+        with suppress(ValueError):  # Only the main thread may listen.
+            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, terminate))
+        yield
 
 
 def conserve_addresses() -> None:

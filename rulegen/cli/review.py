@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from rulegen.api import review as api
-from rulegen.api.files import check_files, load
+from rulegen.api.files import check_files, is_rule_file, load
 from rulegen.cli.flags import flags_of, table_among, table_option
 from rulegen.cli.output import FOUND_SOMETHING, emit, emit_json, emit_result, json_option, note, output_option
 from rulegen.columns.vocabulary import UNKNOWN
@@ -42,13 +42,12 @@ def evaluate(rules: str, data: str | None, table: str | None, as_json: bool, opt
 
 
 @click.command()
-@click.argument("rules")
-@click.argument("data", required=False)
+@click.argument("files", nargs=-1, required=True, metavar="RULES... [DATA]")
 @click.option("--notes", is_flag=True, help="Also list what is harmless, such as counted rules that change nothing.")
 @json_option
 @flags_of(api.Check)
-def check(rules: str, data: str | None, notes: bool, as_json: bool, options: dict[str, Any]) -> None:
-    """Find mistakes in a rule file, and with DATA, rules that no longer hold.
+def check(files: tuple[str, ...], notes: bool, as_json: bool, options: dict[str, Any]) -> None:
+    """Find mistakes in rule files, and with DATA, rules that no longer hold.
 
     The exit status is 1 if there is any finding other than a note.
 
@@ -56,14 +55,17 @@ def check(rules: str, data: str | None, notes: bool, as_json: bool, options: dic
     Example:
       rulegen check loans.rules march.csv
     """
-    findings = api.check(rules, data, **options)
+    data = files[-1] if len(files) > 1 and not is_rule_file(files[-1]) else None
+    checked = [api.check(rules, data, **options) for rules in files[: len(files) - (data is not None)]]
+    findings = [finding for each in checked for finding in each]
     shown = [finding for finding in findings if notes or as_json or not finding.is_harmless]
     if as_json:
         emit_json({"findings": [asdict(finding) for finding in shown]})
     else:
         emit("".join(f"{finding}\n" for finding in shown))
-    problems = sum(finding.level == "warning" for finding in findings)
-    note(f"{counted(problems, 'problem') if problems else 'No problems'} in {counted(findings.rule_count, 'rule')}.")
+    problems, sizes = sum(finding.level == "warning" for finding in findings), [each.rule_count for each in checked]
+    extent = "" if None in sizes else f" in {counted(sum(filter(None, sizes)), 'rule')}"
+    note(f"{counted(problems, 'problem') if problems else 'No problems'}{extent}.")
     if len(shown) < len(findings):
         note(f"--notes lists {counted(len(findings) - len(shown), 'harmless finding')}.")
     if problems:

@@ -1,6 +1,5 @@
 """The commands that put a rule list to use."""
 
-import shutil
 import sys
 import tempfile
 import warnings
@@ -43,8 +42,9 @@ def predict(rules: str, data: str, output: str | None, options: dict[str, Any]) 
         with tempfile.TemporaryDirectory(prefix="rulegen-") as scratch:
             scored = Path(scratch, "scored.csv")
             notes = predict_file(rules, data, scored, **options)
-            with scored.open("rb") as rows, click.open_file("-", "wb") as stdout:
-                shutil.copyfileobj(rows, stdout)
+            with scored.open(encoding="utf-8", newline="") as rows:
+                while block := rows.read(1 << 20):
+                    emit(block)
     for message in notes:
         note(message)
 

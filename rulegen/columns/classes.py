@@ -1,6 +1,5 @@
 """The target column as classes, and the refusal of a target that is a quantity or an identifier."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Self
@@ -10,7 +9,7 @@ import pandas as pd
 
 from rulegen.columns.column import MISSING_CODE, Column, code_type
 from rulegen.columns.identifiers import seldom_repeats
-from rulegen.columns.names import words_of
+from rulegen.columns.names import names_a_quantity
 from rulegen.errors import TableError, option
 from rulegen.model import Kind, Label, whole_as_int
 
@@ -18,10 +17,6 @@ MAX_CLASSES = 1_000
 # Up to this many different numbers are classes, however they are spread.
 _FEW_CLASSES = 20
 _FEWEST_ROWS_A_CLASS = 5
-_QUANTITY_NAME = re.compile(
-    r"\b(age|amount|balance|charges?|cost|count|days|duration|hours|income|minutes|months|price|quantity"
-    r"|revenue|salary|sales|tenure|total|weight|years)$"
-)
 
 
 class Classes(Column):
@@ -58,9 +53,10 @@ def check_target(target: Column) -> None:
     if target.kind is Kind.NUMBER and not np.isfinite(np.array(target.categories, float)).all():
         raise TableError(f'the target "{target.name}" holds an infinity, which cannot be a class.')
     if target.kind is Kind.NUMBER and _is_quantity(target, counts):
+        hint = "" if seldom_repeats(counts, rows) or len(counts) > MAX_CLASSES else f" {_as_text_hint(target)}"
         raise TableError(
             f'the target "{target.name}" is a quantity or an identifier, not a class: it has {found}. '
-            f"Group it into bands first, or choose another {option.target}. {_as_text_hint(target)}"
+            f"Group it into bands first, or choose another {option.target}.{hint}"
         )
     if seldom_repeats(counts, rows):
         raise TableError(
@@ -86,5 +82,5 @@ def _is_quantity(target: Column, counts: np.ndarray) -> bool:
         has_fractions
         or rows < _FEWEST_ROWS_A_CLASS * len(labels)
         or (np.ptp(labels) > 2 * len(labels) and np.mean(counts == 1) > 0.1)
-        or _QUANTITY_NAME.search(words_of(target.name))
+        or names_a_quantity(target.name)
     )

@@ -10,6 +10,8 @@ import numpy as np
 from rulegen.model import Kind, Label, Value, whole_as_int
 
 MISSING_CODE = -1
+# A value that fewer rows have may be somebody's own, such as a note. It is shown only if a rule names it.
+FEWEST_ROWS_SHOWN = 3
 EPOCH = datetime.date(1970, 1, 1)
 
 

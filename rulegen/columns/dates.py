@@ -1,5 +1,7 @@
 """Dates as people write them. A time may follow; its zone is dropped, so the day stays the one that is written."""
 
+import datetime
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -39,13 +41,15 @@ _DATE = (
     r" ?(?P<half>[ap]m)?(?: ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?))?)?$"
 )
 # As in POSIX, 68 is 2068 and 69 is 1969.
-_FIRST_YEAR = 1969
+POSIX_FIRST_YEAR = 1969
+# A year of two digits that is at most this far ahead is taken for a plan, and not for the last century's.
+_YEARS_AHEAD = 10
 _POSITIONS = {order: [order.index(part) for part in "ymd"] for order in DATE_ORDERS}
 _MICROSECONDS = 10**6
 _FEWEST_TO_JUDGE = 10
 
 
-def readings(words: pa.Array) -> dict[str, pa.Array]:
+def readings(words: pa.Array, first_year: int = POSIX_FIRST_YEAR) -> dict[str, pa.Array]:
     """Return the words as timestamps under each order of day, month and year, with null for those that misfit."""
     spaced = pc.replace_substring_regex(pc.utf8_lower(words), r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
     parts = pc.extract_regex(spaced, _DATE)
@@ -68,9 +72,31 @@ def readings(words: pa.Array) -> dict[str, pa.Array]:
     for order in DATE_ORDERS:
         layouts = [np.array(_POSITIONS[layout])[:, None] for layout in ("ymd", "mdy", "dmy", order)]
         positions = np.select(shown, layouts)
-        days, is_day = _days(np.take_along_axis(numbers, positions, 0), np.take_along_axis(digits, positions, 0))
+        days, is_day = _days(
+            np.take_along_axis(numbers, positions, 0), np.take_along_axis(digits, positions, 0), first_year
+        )
         found[order] = pa.array(days + time, TIMESTAMP, mask=~(is_date & is_day))
     return found
+
+
+def has_short_year(words: pa.Array) -> pa.Array:
+    return pc.invert(pc.match_substring_regex(words, r"^[^:]*\d{4}")).fill_null(False)
+
+
+def first_year_of(years: np.ndarray) -> int | None:
+    """Given a column's years of two digits, return the start of the hundred that hold them; None if that is open.
+
+    Years that run up through the 1990s end where the widest gap begins. Others may be a century apart only if
+    they lie decades ahead.
+    """
+    now, years = datetime.date.today().year % 100, np.sort(years)
+    if not ((years > now + _YEARS_AHEAD) & (years < POSIX_FIRST_YEAR % 100)).any():
+        return POSIX_FIRST_YEAR
+    starts = np.append(years[-1] - 100, years[:-1])
+    widest = int(np.argmax(np.where(starts <= now + _YEARS_AHEAD, years - starts, 0)))
+    if years[-1] < POSIX_FIRST_YEAR % 100 or years[widest] - starts[widest] < (years - starts).max():
+        return None
+    return 1900 + int(starts[widest] + years[widest] + 1) // 2
 
 
 def is_likely_year_first(found: dict[str, pa.Array]) -> bool:
@@ -99,10 +125,10 @@ def _time_of_day(parts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return (((hour * 60 + minute) * 60 + second) * _MICROSECONDS + fraction).astype("m8[us]"), is_time
 
 
-def _days(numbers: np.ndarray, digits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _days(numbers: np.ndarray, digits: np.ndarray, first_year: int) -> tuple[np.ndarray, np.ndarray]:
     """Given rows of years, months and days, return the dates and which of them the calendar has."""
     year, month, day = numbers
-    year = np.where(digits[0] == 2, _FIRST_YEAR + (year - _FIRST_YEAR) % 100, year)
+    year = np.where(digits[0] == 2, first_year + (year - first_year) % 100, year)
     months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
     dates = months.astype("M8[D]") + (day - 1).astype("m8[D]")
     is_spelled = np.isin(digits[0], (2, 4)) & (digits[1] <= 2) & np.isin(digits[2], (1, 2))

@@ -96,10 +96,10 @@ def kind_in(values: Values) -> Kind | None:
     return kind_of_type(values.type)
 
 
-def encode(name: str, values: Values, kind: Kind | None = None, named: Collection[str] = ()) -> Column:
-    """Return the values as a column of `kind`, or of the kind that they come as. `named` is as in Origin."""
+def encode(name: str, values: Values, kind: Kind | None = None, origin: Origin | None = None) -> Column:
+    """Return the values as a column of `kind`, or of the kind that they come as."""
     if kind not in (None, kind_in(values)):
-        values = convert(as_arrow(values), kind, Origin(name, named=named))
+        values = convert(as_arrow(values), kind, origin or Origin(name))
     if isinstance(values, np.ndarray):
         return _from_numpy(name, values)
     match kind_of_type(values.type):
@@ -175,4 +175,6 @@ def _positions(indices: pa.Array) -> np.ndarray:
 
 def convert_one(name: str, value: object, kind: Kind, named: Collection[str] = ()) -> Value | None:
     """Return one value as `kind`, just as a column of such values would be read."""
-    return encode(name, values_of(name, pd.Series([value], dtype=object), kind), kind, named).value_at(0)
+    return encode(
+        name, values_of(name, pd.Series([value], dtype=object), kind), kind, Origin(name, named=named)
+    ).value_at(0)

@@ -1,6 +1,7 @@
 """Telling columns that only name a row (ids, row numbers, free text) from columns that describe it."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,8 @@ FREE_TEXT = "free text"
 ROW_NUMBER = "a row number"
 NUMBERS_AS_TEXT = "numbers stored as text"
 DATES_AS_TEXT = "dates stored as text"
+TIMES = "times of day"
+UNTESTABLE = "not text, numbers, dates or booleans"
 
 # Below this many rows, any column may have a different value in each.
 _FEWEST_ROWS = 10
@@ -49,9 +52,19 @@ def describe_unique(sample: list[str]) -> str:
     """Say what a column of text is that seldom repeats a value."""
     if all(re.fullmatch(r"\s*(-?[\d,]*\.?\d*)\s*", text) for text in sample) and any("." in text for text in sample):
         return NUMBERS_AS_TEXT
+    if is_padded_number(sample):
+        return NUMBERS_AS_TEXT
+    if all(re.fullmatch(r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[APap][Mm])?", text) for text in sample):
+        return TIMES
     if all(re.match(r"\d{4}-\d\d-\d\d|\s*$", text) for text in sample):
         return DATES_AS_TEXT
     return FREE_TEXT if np.mean([len(text.split()) for text in sample]) > _WORDS_IN_A_NAME else IDENTIFIER
+
+
+def is_padded_number(texts: Sequence[str]) -> bool:
+    """Say whether the texts are whole numbers that zeros fill out to one width: codes, or else quantities."""
+    is_even = len(set(map(len, texts))) == 1 and all(text.isascii() and text.isdecimal() for text in texts)
+    return is_even and 2 * sum(text[0] == "0" for text in texts) > len(texts)
 
 
 def seldom_repeats(counts: np.ndarray, row_count: int) -> bool:
@@ -84,7 +97,9 @@ def _why_text(column: Column) -> str | None:
         return None
     counts = np.bincount(column.values + 1)[1:]
     is_named = rows > 1 and _has_identifying_name(column.name) and np.count_nonzero(counts) > rows / 2
-    if is_named or seldom_repeats(counts, rows):
+    if is_named:
+        return IDENTIFIER
+    if seldom_repeats(counts, rows):
         return describe_unique([str(text) for text in column.categories[:: distinct // _SAMPLE_SIZES[0] + 1]])
     return None
 

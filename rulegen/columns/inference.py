@@ -6,9 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.columns import numbers
+from rulegen.columns import dates, numbers
 from rulegen.columns.dates import TIMESTAMP
-from rulegen.columns.notation import Notation, Origin, Readings, blanked, first_difference, fits_any, fitting_all
+from rulegen.columns.names import names_a_quantity
+from rulegen.columns.notation import (
+    Origin,
+    Readings,
+    blanked,
+    first_difference,
+    fits_any,
+    fitting_all,
+    looks_like_addresses,
+)
 from rulegen.columns.vocabulary import BOOLEAN_WORDS
 from rulegen.columns.words import TEXT, cleaned, string_buffers, typewritten
 from rulegen.model import Kind
@@ -33,7 +42,7 @@ _UNMISTAKABLE_POINT = r"^-?0?\.|\d{4}\.|\.(\d\d?|\d{4,})(\D|$)"
 
 def read_cells(cells: pa.ChunkedArray, kind: Kind | None, origin: Origin) -> pa.ChunkedArray:
     """Return the cells as values of `kind`, or of the kind that they show."""
-    plain = read_plain(origin.name, cells, kind, origin.notation)
+    plain = _read_plain(cells, kind, origin)
     return _Vocabulary(cells, origin).read(kind) if plain is None else plain
 
 
@@ -50,10 +59,11 @@ class _Vocabulary:
     @cached_property
     def words(self) -> pa.Array:
         """The words as they count in a column that is not text."""
-        return blanked(self.clean, self.notation.missing(Kind.NUMBER))
+        return blanked(self.clean, self.origin.missing(Kind.NUMBER))
 
     def read(self, kind: Kind | None) -> pa.ChunkedArray:
         values = self._inferred() if kind is None else self._declared(kind)
+        self.notation.vocabularies[self.origin.name] = self.raw, values
         return self.cells if values.equals(self.raw) else self._by_row(values)
 
     @cached_property
@@ -72,7 +82,7 @@ class _Vocabulary:
 
     def _inferred(self) -> pa.Array:
         """A sample of the words spares a column of plain text the closer looks."""
-        sample = blanked(self.clean[:: len(self.clean) // _SAMPLE + 1], self.notation.missing(Kind.NUMBER)).drop_null()
+        sample = blanked(self.clean[:: len(self.clean) // _SAMPLE + 1], self.origin.missing(Kind.NUMBER)).drop_null()
         if len(sample) and not _booleans(sample, _TRUE_AND_FALSE).null_count:
             truths = _booleans(self.words, _TRUE_AND_FALSE)
             return truths if truths.null_count == self.words.null_count else self._text()
@@ -82,11 +92,16 @@ class _Vocabulary:
             if _fullest(self._unasked_readings(sample, kind)).null_count < len(sample):
                 found = self._unasked_readings(self.words, kind)
                 if self._is_mostly(found):
-                    is_code = kind is Kind.NUMBER and numbers.has_codes(self.words)
+                    is_code = kind is Kind.NUMBER and self._has_codes()
                     return self._text() if is_code else self._chosen(kind, found, is_declared=False)
         if len(sample) > _FEW_VALUES and (unit := numbers.shared_unit(sample)):
             raise self.origin.with_unit(*self._locate(_first(self.words.is_valid())), unit)
         return self._text()
+
+    def _has_codes(self) -> bool:
+        """Say whether words that read as numbers would lose something by it."""
+        is_padded = numbers.has_leading_zeros(self.words) and not names_a_quantity(self.origin.name)
+        return is_padded or numbers.has_codes(self.words) or looks_like_addresses(self.words)
 
     def _unasked_readings(self, words: pa.Array, kind: Kind) -> Readings:
         """Eight digits are a date only where a date is asked for."""
@@ -98,7 +113,7 @@ class _Vocabulary:
 
         Words that the rules name come out as the rules spell them, even "?" or " a".
         """
-        text = blanked(self.clean, self.notation.missing(Kind.TEXT))
+        text = blanked(self.clean, self.origin.missing(Kind.TEXT))
         plain = typewritten(self.clean)
         named = pa.array(sorted(set(self.origin.named) - {"", *self.notation.reading.missing_words}), TEXT)
         if not len(named):
@@ -131,14 +146,32 @@ class _Vocabulary:
             if fits_any(self.words, misfit, kind):
                 raise self.origin.inconsistent(*self._locate(misfit), kind)
             raise self.origin.stray(*self._locate(misfit), kind, is_declared=is_declared)
-        values = (
-            fitting[kind] if kind is Kind.BOOLEAN else self.notation.choose(self.origin.name, self.words, kind, fitting)
-        )
-        if values is None:
+        if kind is Kind.BOOLEAN:
+            return fitting[kind]
+        choice = self.notation.choose(self.origin.name, self.words, kind, fitting, self.origin.cleaning.notation)
+        if choice is None:
             word = first_difference(fitting) or 0
             meanings = {notation: values[word].as_py() for notation, values in fitting.items()}
             raise self.origin.ambiguous(*self._locate(word), kind, meanings)
-        return values
+        return self._in_their_century(fitting[choice], choice) if kind is Kind.DATE else fitting[choice]
+
+    def _in_their_century(self, days: pa.Array, order: str) -> pa.Array:
+        """Settle the years of two digits, which `days` has as POSIX does."""
+        name, is_short = self.origin.name, dates.has_short_year(self.words)
+        years = pc.year(days.filter(is_short)).unique().drop_null().to_numpy() % 100
+        if not len(years):
+            return days
+        given = (
+            self.notation.reading.first_year or self.notation.first_years.get(name) or self.origin.cleaning.first_year
+        )
+        first = given or dates.first_year_of(years)
+        if first is None:
+            word = _first(pc.and_(is_short, pc.equal(pc.year(days), 2000 + int(years[years < 69].max()))))
+            raise self.origin.in_two_centuries(*self._locate(word), days[word].as_py().year % 100)
+        if first != dates.POSIX_FIRST_YEAR:
+            self.notation.first_years[name] = first
+            return dates.readings(self.words, first)[order]
+        return days
 
     def _locate(self, word: int) -> tuple[int, str]:
         """Return the position of the first cell that holds a word, and the word."""
@@ -157,15 +190,17 @@ def _first(mask: pa.Array) -> int:
     return pc.index(mask, True).as_py()
 
 
-def read_plain(name: str, cells: pa.ChunkedArray, kind: Kind | None, notation: Notation) -> pa.ChunkedArray | None:
+def _read_plain(cells: pa.ChunkedArray, kind: Kind | None, origin: Origin) -> pa.ChunkedArray | None:
     """Return the cells as numbers or dates, or None if they need a closer look."""
     if kind not in _TYPES:
         return None
-    missing = notation.missing(Kind.NUMBER)
-    if notation.reading.missing:
+    name, notation, missing = origin.name, origin.notation, origin.missing(Kind.NUMBER)
+    if notation.reading.missing or origin.cleaning.missing:
         cells = blanked(cells, missing)
     sample = blanked(cells[:_SAMPLE].combine_chunks(), missing).drop_null()
     if not pc.all(pc.match_substring_regex(sample, r"^-?\.?\d")).as_py() or any(map(_has_code, cells.chunks)):
+        return None
+    if kind is None and numbers.may_be_sections(sample):
         return None
     for target in _TYPES[kind]:
         try:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from rulegen.errors import OptionError, TableError, did_you_mean
@@ -12,6 +12,12 @@ from rulegen.options import Types
 from rulegen.wording import listed
 
 _NAMES_LISTED = 12
+
+
+_QUANTITY_NAME = re.compile(
+    r"\b(age|amount|balance|charges?|cost|count|days|duration|hours|income|minutes|months|price|quantity"
+    r"|revenue|salary|sales|tenure|total|weight|years)$"
+)
 
 
 class Names:
@@ -90,8 +96,5 @@ def _kind(name: str, kind: Kind | str) -> Kind:
         raise OptionError(f'"{kind}" is not a type for "{name}". Choose from {", ".join(Kind)}.') from None
 
 
-def free_name(name: str, taken: Container[str]) -> str:
-    """Return the name under which a column makes way for an output of the same name."""
-    while name in taken:
-        name = f"previous_{name}"
-    return name
+def names_a_quantity(name: str) -> bool:
+    return _QUANTITY_NAME.search(words_of(name)) is not None

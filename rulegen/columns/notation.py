@@ -1,6 +1,6 @@
 """How a file writes its numbers and dates, and the messages about a cell that misfits. Nothing is guessed."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -10,10 +10,14 @@ from rulegen.columns import dates, numbers
 from rulegen.columns.vocabulary import missing_words
 from rulegen.columns.words import TEXT, cleaned, quoted
 from rulegen.errors import TableError, option
-from rulegen.model import Kind
+from rulegen.model import NO_CLEANING, Cleaning, Kind
 from rulegen.options import Reading
 
-_READINGS = {Kind.NUMBER: numbers.readings, Kind.DATE: dates.readings}
+_READINGS: dict[Kind, Callable[[pa.Array], dict[str, pa.Array]]] = {
+    Kind.NUMBER: numbers.readings,
+    Kind.DATE: dates.readings,
+}
+_ADDRESS = r"^\d{1,3}(\.\d{3}){3}$"
 _WITNESS_ROWS = 1_000
 
 Readings = dict[str, pa.Array]
@@ -24,13 +28,18 @@ class Notation:
     """How one file writes its values. It remembers what each column has shown, so that all batches read alike.
 
     `batches` goes through the whole file, and is called only for a column that does not show its own notation.
+    `witnesses` gives the columns that may show it in its place: those known or free to be of the same kind.
     `usual_decimal` is the mark that the kind of file implies for a number such as 1.234, if nothing shows another.
     """
 
     reading: Reading = field(default_factory=Reading)
     batches: Callable[[], Iterable[pa.Table]] = tuple
     usual_decimal: str | None = "point"
+    witnesses: Mapping[str, Kind | None] = field(default_factory=dict)
     settled: dict[tuple[str, Kind], str] = field(default_factory=dict)
+    first_years: dict[str, int] = field(default_factory=dict)
+    # A column's distinct cells and their values, as last read.
+    vocabularies: dict[str, tuple[pa.Array, pa.Array]] = field(default_factory=dict)
 
     def missing(self, kind: Kind) -> list[str]:
         """Return the words that stand for no value. A blank among the user's own turns the usual ones off."""
@@ -46,24 +55,28 @@ class Notation:
         found, known = _READINGS[kind](words), self.known(name, kind)
         return found if known is None else {known: found[known]}
 
-    def choose(self, name: str, words: pa.Array, kind: Kind, fitting: Readings) -> pa.Array | None:
-        """Return the one reading of those that fit every word, or None if they differ and nothing settles it."""
+    def choose(self, name: str, words: pa.Array, kind: Kind, fitting: Readings, learned: str | None) -> str | None:
+        """Choose among the notations that fit every word, or return None if they differ and nothing settles it.
+
+        `learned` is the one that the column had when the rules were learned.
+        """
         if len(fitting) > 1 and first_difference(fitting) is None:
-            return next(iter(fitting.values()))
-        choice = next(iter(fitting)) if len(fitting) == 1 else self._survey(name, kind)
+            return next(iter(fitting))
+        choice = next(iter(fitting)) if len(fitting) == 1 else self._survey(name, kind) or learned
         if choice is None and kind is Kind.NUMBER and not pc.any(pc.match_substring(words, ",")).as_py():
             choice = self.usual_decimal
         if choice is None or choice not in fitting:
             return None
         self.settled[name, kind] = choice
-        return fitting[choice]
+        return choice
 
     def _survey(self, name: str, kind: Kind) -> str | None:
-        """Look through the file for the notation: in the column itself, or else in others that agree."""
+        """Look through the file for the notation: in the column itself, or else in witnesses that agree."""
+        witnesses = [other for other, declared in self.witnesses.items() if declared in (None, kind)]
         for batch in self.batches():
             if own := self._shown_by(batch[name], kind):
                 return own
-            others = {self._shown_by(cells[:_WITNESS_ROWS], kind) for cells in batch.columns} - {None}
+            others = {self._shown_by(batch[other][:_WITNESS_ROWS], kind) for other in witnesses} - {None}
             if len(others) == 1:
                 return others.pop()
         return None
@@ -72,8 +85,13 @@ class Notation:
         if cells.type != TEXT:
             return None
         words = blanked(cleaned(cells.unique()), self.missing(kind))
-        fitting = fitting_all(words, _READINGS[kind](words))
+        fitting = {} if looks_like_addresses(words) else fitting_all(words, _READINGS[kind](words))
         return next(iter(fitting)) if len(fitting) == 1 else None
+
+
+def looks_like_addresses(words: pa.Array) -> bool:
+    """192.168.100.200 could be a number with thousands points, but a column of nothing else is not."""
+    return bool(pc.all(pc.match_substring_regex(words, _ADDRESS)).as_py())
 
 
 def blanked(words: pa.Array, missing: list[str]) -> pa.Array:
@@ -117,6 +135,15 @@ class Origin:
     notation: Notation = field(default_factory=Notation)
     place: Callable[[int], str] = _by_position
     named: Collection[str] = ()
+    cleaning: Cleaning = NO_CLEANING
+
+    def missing(self, kind: Kind) -> list[str]:
+        """Return the words that stand for no value: the file's, and those that the rules were learned with."""
+        return [*self.notation.missing(kind), *map(str, self.cleaning.codes(Kind.TEXT))]
+
+    def in_two_centuries(self, position: int, word: str, year: int) -> TableError:
+        earlier, later = (f"{option.first_year(first)} for {first + year}" for first in (1900, 2000))
+        return self._error(position, word, f"is ambiguous: its year has two digits. Pass {earlier}, or {later}.")
 
     def stray(self, position: int, word: str, kind: Kind, *, is_declared: bool) -> TableError:
         reason = "as the column is declared to be" if is_declared else "unlike the rest of its column"

@@ -14,9 +14,25 @@ def readings(words: pa.Array) -> dict[str, pa.Array]:
     return {name: _read(bare, *marks) for name, marks in _MARKS.items()}
 
 
+def has_leading_zeros(words: pa.Array) -> bool:
+    """Say whether any word is like 007. One like 007.50 is an amount that a fixed width has padded."""
+    return bool(pc.any(pc.match_substring_regex(words, r"^0\d+(\.\d)?$")).as_py())
+
+
+def may_be_sections(words: pa.Array) -> bool:
+    """Say whether the words could be codes such as 3.9 and 3.10, which never have a zero after the point."""
+    are_fit = pc.all(pc.match_substring_regex(words, r"^\d+(\.[1-9]\d?)?$")).as_py()
+    return bool(are_fit and pc.any(pc.match_substring(words, ".")).as_py())
+
+
 def has_codes(words: pa.Array) -> bool:
-    """Say whether any word would lose something as a number: a leading zero, or digits past 64 bits."""
-    return bool(pc.any(pc.match_substring_regex(words, r"^(0\d+(\.\d+)?|\d{20,})$")).as_py())
+    """Say whether any word would lose something as a number: digits past 64 bits, or the zero of section 3.10."""
+    if pc.any(pc.match_substring_regex(words, r"^\d{20,}$")).as_py():
+        return True
+    known = set(words.unique().drop_null().to_pylist()) if may_be_sections(words) else set()
+    sections = (word.partition(".") for word in known if word.endswith("0") and "." in word and word[:-1] in known)
+    # A price may be written as both 2.5 and 2.50, but a section 2.50 would follow 2.49.
+    return any(part == "10" or f"{whole}.{int(part) - 1}" in known for whole, _, part in sections)
 
 
 def shared_unit(words: pa.Array) -> str | None:

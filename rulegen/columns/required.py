@@ -1,20 +1,24 @@
 """The columns that a rule list requires of a table, and how it reads them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from rulegen.columns.classes import Classes, as_classes
+from rulegen.columns.cleaning import cleaned_column, suited
 from rulegen.columns.column import Column
-from rulegen.columns.encoding import encode, encode_among, series_of, values_of
+from rulegen.columns.encoding import Values, encode, encode_among, series_of, values_of
 from rulegen.columns.names import Names
+from rulegen.columns.notation import Origin
 from rulegen.columns.words import TEXT
 from rulegen.errors import TableError
-from rulegen.model import DecisionList, Kind, Value
+from rulegen.model import Cleaning, DecisionList, Input, Kind, Value
 from rulegen.parallel import each_column
+from rulegen.wording import loosely
 
 # Up to this many words, comparing every string with each beats hashing it.
 _FEW_WORDS = 2
@@ -32,6 +36,12 @@ class RequiredColumn:
     kind: Kind
     tested: frozenset[str]
     named: frozenset[str]
+    cleaning: Cleaning
+
+    def read(self, values: Values) -> Column:
+        """Return a table's values as the rules see them."""
+        origin = Origin(self.column, named=self.named, cleaning=self.cleaning)
+        return cleaned_column(encode(self.column, values, self.kind, origin), self.cleaning)
 
 
 def required_columns(model: DecisionList, names: Names, *, with_target: bool = False) -> list[RequiredColumn]:
@@ -42,7 +52,7 @@ def required_columns(model: DecisionList, names: Names, *, with_target: bool = F
     needs = []
     for used in model.used_inputs:
         column, tested = names.find(used.name, "for the rules to test"), _text(*values[used.name])
-        needs.append(RequiredColumn(used.name, column, used.kind, tested, tested | set(used.values)))
+        needs.append(RequiredColumn(used.name, column, used.kind, tested, tested | set(used.values), used.cleaning))
     if with_target:
         needs.append(required_target(model, names))
     _check_distinct(needs)
@@ -51,8 +61,10 @@ def required_columns(model: DecisionList, names: Names, *, with_target: bool = F
 
 def required_target(model: DecisionList, names: Names) -> RequiredColumn:
     column = names.find(model.target, "to compare the predictions with")
-    labels = _text(*model.labels)
-    return RequiredColumn(model.target, column, model.label_kind, labels, labels)
+    labels = _text(*model.labels, *model.outcomes)
+    return RequiredColumn(
+        model.target, column, model.label_kind, labels, labels, suited(model.target_cleaning, model.label_kind)
+    )
 
 
 def _text(*values: Value) -> frozenset[str]:
@@ -68,9 +80,7 @@ def _check_distinct(needs: Iterable[RequiredColumn]) -> None:
 
 
 def read_column(frame: pd.DataFrame, need: RequiredColumn) -> Column:
-    return encode(
-        need.column, values_of(need.column, series_of(frame, need.column)[1], need.kind), need.kind, need.named
-    )
+    return need.read(values_of(need.column, series_of(frame, need.column)[1], need.kind))
 
 
 def input_columns(model: DecisionList, frame: pd.DataFrame, *, only_to_test: bool = False) -> dict[str, Column]:
@@ -84,9 +94,9 @@ def input_columns(model: DecisionList, frame: pd.DataFrame, *, only_to_test: boo
     def read(pair: tuple[RequiredColumn, pd.Series]) -> tuple[str, Column]:
         need, values = pair[0], values_of(pair[0].column, pair[1], pair[0].kind)
         is_text = need.kind is Kind.TEXT and isinstance(values, pa.ChunkedArray) and values.type in (pa.string(), TEXT)
-        if only_to_test and is_text and len(need.tested) <= _FEW_WORDS:
+        if only_to_test and is_text and len(need.tested) <= _FEW_WORDS and not need.cleaning.changes_values:
             return need.name, encode_among(need.column, values, need.tested)
-        return need.name, encode(need.column, values, need.kind, need.named)
+        return need.name, need.read(values)
 
     return dict(each_column(read, found, len(frame)))
 
@@ -94,3 +104,20 @@ def input_columns(model: DecisionList, frame: pd.DataFrame, *, only_to_test: boo
 def actual_labels(model: DecisionList, frame: pd.DataFrame) -> Classes:
     """Return the target column as codes into its sorted labels, which have the type of the model's labels."""
     return as_classes(read_column(frame, required_target(model, Names(frame.columns))))
+
+
+def unknown_values(model: DecisionList, declared: Input, column: Column) -> Counter[str]:
+    """Count the rows of each text that an input does not list or, if it lists none, that is a known one respelled."""
+    if declared.kind is not Kind.TEXT:
+        return Counter()
+    known = set(model.known_values[declared.name])
+    spellings = set(map(loosely, known))
+    rows = np.bincount(column.values.astype(np.intp) + 1, minlength=len(column.categories) + 1)[1:].tolist()
+    pairs = zip(map(str, column.categories), rows, strict=True)
+    return +Counter(
+        {
+            value: count
+            for value, count in pairs
+            if value not in known and (declared.values or loosely(value) in spellings)
+        }
+    )

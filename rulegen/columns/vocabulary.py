@@ -1,7 +1,7 @@
-"""The words for truth and for no value, and the plain forms of numbers and dates.
+"""The words for truth and for no value.
 
 The one conversion, `conversion.convert`, needs Arrow. What must do without it, a consultation or a Spark expression,
-reads only these forms, to which `convert` gives the same meaning.
+reads only these words and the model's `PLAIN_FORMS`, to which `convert` gives the same meaning.
 """
 
 from rulegen.model import Kind
@@ -17,10 +17,6 @@ _MISSING_UNLESS_TEXT = ("NA", "na", "N/A", "n/a", "N/a", "NaN", "nan", "NAN", "N
 
 # What a person answers for a missing value.
 UNKNOWN = ("unknown", "?")
-PLAIN_FORMS = {
-    Kind.NUMBER: r"[-+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([eE][-+]?[0-9]+)?",
-    Kind.DATE: r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?)?",
-}
 
 
 def missing_words(kind: Kind) -> list[str]:

@@ -1,12 +1,30 @@
 """What a template sees of a rule list: data only, so no stale statistic and no method that reaches a file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from rulegen.export.limits import form_of
 from rulegen.language.printer import format_bound
-from rulegen.model import OUTPUTS, Comments, Condition, DecisionList, Kind, Label
+from rulegen.model import (
+    FIRST_MATCH_REMARK,
+    OUTPUTS,
+    Cleaning,
+    Comments,
+    Condition,
+    DecisionList,
+    Kind,
+    Label,
+    Operator,
+)
 from rulegen.templating import environment
+
+_SET_OPERATORS = {
+    Operator.EQUAL: Operator.IN,
+    Operator.IN: Operator.IN,
+    Operator.NOT_EQUAL: Operator.NOT_IN,
+    Operator.NOT_IN: Operator.NOT_IN,
+}
 
 Filters = Mapping[str, Callable[..., Any]]
 
@@ -50,15 +68,33 @@ def rule_views(model: DecisionList) -> list[RuleView]:
     for rule in model.all_rules:
         outputs, counted = tuple(output.of(rule) for output in OUTPUTS), rule.statistics
         numbers = (counted.bound, counted.rows, counted.correct) if counted else ()
-        views.append(RuleView(rule.id, rule.conditions, rule.label, outputs, rule.comments.lines, *numbers))
+        views.append(
+            RuleView(rule.id, with_aliases(rule.conditions, model), rule.label, outputs, rule.comments.lines, *numbers)
+        )
     return views
+
+
+def with_aliases(conditions: Sequence[Condition], model: DecisionList) -> tuple[Condition, ...]:
+    """Return conditions that name the other spellings of their values too, so that no target need translate them."""
+    return tuple(_with_aliases(condition, model.cleanings[condition.column]) for condition in conditions)
+
+
+def _with_aliases(condition: Condition, cleaning: Cleaning) -> Condition:
+    if not (cleaning.aliases and condition.values):
+        return condition
+    others = tuple(raw for raw, meaning in cleaning.aliases if meaning in condition.values)
+    if not others:
+        return condition
+    named = condition.values + others
+    return Condition(condition.column, form_of(condition, _SET_OPERATORS, "An input with other spellings"), named)
 
 
 def list_comments(model: DecisionList) -> list[str]:
     """Return the comments that belong to no rule."""
     about_inputs = [f"{declared.name}: {line}" for declared in model.inputs for line in declared.comments.lines]
     closing = Comments(model.closing_comments).lines
-    return [*model.format_comments.lines, *model.target_comments.lines, *about_inputs, *closing]
+    lines = [*model.format_comments.lines, *model.target_comments.lines, *about_inputs, *closing]
+    return [line for line in lines if line != FIRST_MATCH_REMARK.strip()]  # Each export says so in its own place.
 
 
 def evidence(rule: RuleView) -> str:

@@ -56,7 +56,7 @@ def _filters(model: DecisionList, dialect: str | None) -> Filters:
         "xml": lambda value: str(xml(value)),
         "sql": lambda value: writer().literal(value),
         "sql_name": lambda name: writer().dialect.name(name),
-        "sql_where": lambda conditions: writer().where(conditions),
+        "sql_where": lambda conditions: " AND ".join(writer().tests(conditions)),
         "sql_comment": sql.comment,
     }
 

@@ -21,6 +21,11 @@ def form_of(condition: Condition, forms: Mapping[Operator, T], target: str) -> T
 
 def values(model: DecisionList) -> Iterator[tuple[str, Value]]:
     """Yield every value that becomes a literal, after its place in the file."""
+    for used in model.used_inputs:
+        cleaning = used.cleaning
+        yield from (
+            (f"The input {one_line(used.name)}", value) for value in (*cleaning.missing, *dict(cleaning.aliases))
+        )
     for rule in model.all_rules:
         place = "The default" if rule.is_default else f"Rule {one_line(rule.id)}"
         for condition in rule.conditions:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rulegen.language.printer import format_statistics
+from rulegen.language.printer import format_learned, format_statistics
 from rulegen.language.reader import parse_document
 from rulegen.language.source import LINE_BREAK, Document, RulePlaces, Source, Span
-from rulegen.model import Statistics
+from rulegen.model import FORMAT_VERSION, Statistics, Value
 
 _Edit = tuple[Span, str]
 
@@ -16,6 +16,20 @@ def with_statistics(document: Document, statistics: Sequence[Statistics]) -> Doc
     """Give each rule new statistics."""
     pairs = zip(document.rules, statistics, strict=True)
     return _edited(document, (_statistics_edit(document.source, places, format_statistics(s)) for places, s in pairs))
+
+
+def with_learned(document: Document, settings: Sequence[tuple[str, Value]]) -> Document:
+    """Record other options. That takes the present format, which reads all that an earlier one said."""
+    if tuple(settings) == document.model.learned:
+        return document
+    source, places = document.source, document.statements
+    line_end = places["target"].end + len(source.line_around(places["target"].end)[1])
+    is_alone = source.text[places["target"].end : line_end].strip()[:1] in ("", "#")
+    below_target = Span(line_end, line_end) if is_alone else Span(places["target"].end, places["target"].end)
+    statement = format_learned(settings) if settings else ""
+    edit = (places["learned"], statement) if "learned" in places else (below_target, _line_break(source) + statement)
+    version = Span(places["format"].end - 1, places["format"].end)
+    return _edited(document, [(version, str(FORMAT_VERSION)), edit])
 
 
 def with_order(document: Document, order: Sequence[int]) -> Document:

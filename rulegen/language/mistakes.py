@@ -19,7 +19,10 @@ class Mistake(NamedTuple):
 
 _ANYTHING = ".*"
 _SIGN = "[<>=!]+"
-_NAME = "(NAME|QUOTED_NAME|FORMAT|TARGET|INPUT|DEFAULT|TEXT|NUMBER_KIND|DATE|BOOLEAN|ROWS|CORRECT|WEIGHTED|BOUND)"
+_NAME = (
+    "(NAME|QUOTED_NAME|FORMAT|TARGET|INPUT|DEFAULT|TEXT|NUMBER_KIND|DATE|BOOLEAN|ROWS|CORRECT|WEIGHTED|BOUND|"
+    "FOCUS|OUTCOMES|LEARNED|TRIMMED|READS|AS)"
+)
 _VALUE = "(STRING|NUMBER|DAY|TRUE|FALSE)"
 _BEFORE_TEST = "(_IF|_AND)"
 _BEFORE_NAME = "(_IF|_AND|TARGET|INPUT|RULE)"
@@ -95,6 +98,7 @@ _OPERATORS = (
         'Test for a gap with "is missing" or "is not missing". For the word itself, write = "{0}".',
     ),
     Mistake("IS|IS NOT", "", '"is" goes only with "missing". Compare with a value by = or !=.'),
+    Mistake("(?<!NOT )(?<!IS )MISSING", r"[-+\"0-9]", "The values go in parentheses, as in: {last} (-9999)"),
     Mistake("IN", "", 'The values go in parentheses, as in: in ("a", "b")'),
     Mistake(_SIGN, r"[(\[]", 'A list of values goes with "in" or "not in", not with {last}.', back=True),
     Mistake("(DEFAULT|_THEN)", "[:=]", "Remove the {0} here. The label follows {last} directly."),
@@ -141,7 +145,7 @@ _VALUES = (
     Mistake(
         _BEFORE_VALUE,
         "`",
-        "Backticks are for names, and one column cannot be compared with another. Text goes in double quotes.",
+        "Backticks are for names. Text goes in double quotes.",
     ),
     Mistake(_TEST, ",", 'Join conditions with "and". For several values of one column, write column in ("a", "b").'),
 )

@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING
 from rulegen.model import (
     FORMAT_VERSION,
     LOWER_LIMITS,
+    NOTATIONS,
     UPPER_LIMITS,
+    Cleaning,
     Comments,
     Condition,
     DecisionList,
     Operator,
     Rule,
     Statistics,
+    Value,
     format_name,
     format_value,
 )
@@ -43,6 +46,8 @@ def _template() -> "Template":
         "name": format_name,
         "value": format_value,
         "statistics": format_statistics,
+        "cleaning": format_cleaning,
+        "learned": format_learned,
         "remarks": _remarks,
         "comment_lines": _comment_lines,
         "above": lambda comments: _comment_lines(comments.above),
@@ -99,6 +104,23 @@ def format_bound(bound: float) -> str:
     """Spell a bound as a percentage with every digit that it has, and at least one decimal."""
     whole, _, decimals = f"{Decimal(str(bound)).scaleb(2):f}".partition(".")
     return f"{whole}.{decimals.rstrip('0') or '0'}%"
+
+
+def format_cleaning(cleaning: Cleaning) -> str:
+    """Spell what follows an input's type and values, with a space before each part."""
+    aliases = ", ".join(f"{format_value(raw)} as {format_value(meaning)}" for raw, meaning in cleaning.aliases)
+    parts = (
+        cleaning.trimmed and "trimmed",
+        cleaning.missing and f"missing {format_value(cleaning.missing)}",
+        aliases and f"reads ({aliases})",
+        cleaning.notation and NOTATIONS[cleaning.notation],
+        cleaning.first_year and f"years from {cleaning.first_year}",
+    )
+    return "".join(f" {part}" for part in parts if part)
+
+
+def format_learned(settings: Sequence[tuple[str, Value]]) -> str:
+    return f"learned ({', '.join(f'{format_name(name)} = {format_value(value)}' for name, value in settings)})"
 
 
 def format_statistics(statistics: Statistics) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -72,10 +73,13 @@ class RulePlaces:
 
 @dataclass(frozen=True)
 class Document:
-    """`inputs` and `rules` hold the places of the model's inputs and rules, in the same order."""
+    """`inputs` and `rules` hold the places of the model's inputs and rules, in the same order.
+
+    `statements` holds those of the statements that a file has once, such as `default`, by their keywords.
+    """
 
     model: DecisionList
     source: Source
     inputs: tuple[Span, ...]
     rules: tuple[RulePlaces, ...]
-    default: Span
+    statements: Mapping[str, Span]

@@ -1,5 +1,6 @@
 """A syntax tree to a rule list. The model checks itself, and its complaint is then placed in the text."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -13,7 +14,9 @@ from rulegen.language.source import Document, RulePlaces, Source, Span
 from rulegen.language.syntax import Node, check_outline, end_of, parse, read_name, read_value, start_of
 from rulegen.model import (
     LOWER_LIMITS,
+    NOTATIONS,
     UPPER_LIMITS,
+    Cleaning,
     Comments,
     Condition,
     DecisionList,
@@ -23,7 +26,11 @@ from rulegen.model import (
     Operator,
     Rule,
     Statistics,
+    Value,
 )
+
+_OWNERS = dict.fromkeys(("focus", "outcomes", "learned"), "target")
+_NOTATIONS = {words: name for name, words in NOTATIONS.items()}
 
 
 class _Written(NamedTuple):
@@ -51,20 +58,29 @@ class _Builder:
         self._written: list[list[_Written]] = []
 
     def document(self, trees: Sequence[Node]) -> Document:
-        single: dict[str, list[Token]] = {}
-        comments: dict[str, Comments] = {}
+        single: dict[str, list[Any]] = {}
+        spans: dict[str, Span] = {}
+        comments: dict[str, Comments] = defaultdict(Comments)
         for tree in trees:
             if tree.data == "rule":
                 self._add_rule(*tree.children)
             elif tree.data == "input":
                 self._add_input(*tree.children)
             else:
-                single[tree.data] = tree.children
-                comments[tree.data], _ = self._comments.take([_span(*tree.children)])
-        self._tokens[Place("default")] = default = single["default"][1]
+                single[tree.data], spans[tree.data] = tree.children, _span(tree.children[0], _last_token(tree))
+                # What is said of the whole list shares the target's comments.
+                kept, new = (
+                    comments[owner := _OWNERS.get(tree.data, tree.data)],
+                    self._comments.take([spans[tree.data]])[0],
+                )
+                comments[owner] = Comments(kept.above + new.above, kept.beside + new.beside)
+        _, target, *cleaning = single["target"]
+        outcomes = single["outcomes"][1].children[:-1] if "outcomes" in single else []
+        self._tokens |= {Place("outcome", value=at): outcome for at, outcome in enumerate(outcomes)}
+        self._tokens |= {Place("target"): target, Place("default"): (default := single["default"][1])}
         try:
             model = DecisionList(
-                read_name(single["target"][1], self._source),
+                read_name(target, self._source),
                 tuple(self._inputs.values()),
                 tuple(self._rules.values()),
                 self._value(default),
@@ -72,11 +88,15 @@ class _Builder:
                 comments["target"],
                 comments["default"],
                 self._comments.rest(),
+                target_cleaning=self._cleaning(cleaning),
+                outcomes=tuple(map(self._value, outcomes)),
+                focus=self._value(single["focus"][1]) if "focus" in single else None,
+                learned=tuple(self._setting(*setting.children) for setting in single.get("learned", ())[1:-1]),
             )
         except ModelError as error:
             twin = "" if error.twin is None else f" on line {self._source.locate(self._offset(error.twin))[0]}"
-            raise self._source.error(self._offset(error.place), f"{error.problem}{twin}. {error.remedy}.") from None
-        return Document(model, self._source, tuple(self._inputs), tuple(self._rules), _span(*single["default"]))
+            raise self._source.error(self._offset(error.place), f"{error.problem}{twin}. {error.remedy}.") from error
+        return Document(model, self._source, tuple(self._inputs), tuple(self._rules), spans)
 
     def _offset(self, place: Place | None) -> int:
         if place is None or place in self._tokens:
@@ -84,9 +104,9 @@ class _Builder:
         written = self._written[place.position][place.condition]
         return start_of(written.values[place.value] if place.part == "value" else getattr(written, place.part))
 
-    def _add_input(self, keyword: Token, name: Token, kind: Token, listed: Node | None) -> None:
+    def _add_input(self, keyword: Token, name: Token, kind: Token, listed: Node | None, *cleaning: Node) -> None:
         *members, last = [kind] if listed is None else listed.children
-        position, span = len(self._inputs), _span(keyword, last)
+        position, span = len(self._inputs), _span(keyword, _last_token(cleaning[-1]) if cleaning else last)
         self._tokens[Place("input", position)] = name
         self._tokens |= {Place("listed value", position, value=at): member for at, member in enumerate(members)}
         self._inputs[span] = Input(
@@ -94,7 +114,33 @@ class _Builder:
             Kind[kind.type.removesuffix("_KIND")],
             tuple(map(self._value, members)),
             self._comments.take([span])[0],
+            self._cleaning(cleaning),
         )
+
+    def _cleaning(self, parts: Sequence[Node]) -> Cleaning:
+        given: dict[str, Any] = {}
+        for part in parts:
+            keyword, *rest = part.children
+            if part.data in given:
+                raise self._source.error(start_of(keyword), f'"{keyword}" is already given. Make one of the two.')
+            match part.data:
+                case "trimmed":
+                    given[part.data] = True
+                case "missing":
+                    given[part.data] = tuple(map(self._value, rest[0].children[:-1]))
+                case "aliases":
+                    texts = [self._value(token) for token in rest if token.type == "STRING"]
+                    given[part.data] = tuple(zip(texts[::2], texts[1::2], strict=True))
+                case "notation":
+                    given[part.data] = _NOTATIONS[" ".join(keyword.lower().split())]
+                case "first_year":
+                    given[part.data] = self._value(rest[0])
+        return Cleaning(**given)
+
+    def _setting(self, name: Token, sign: Token, value: Token) -> tuple[str, Value]:
+        if sign != "=":
+            raise self._source.error(start_of(sign), f"Write an option as {name} = {value}.")
+        return read_name(name, self._source), self._value(value)
 
     def _add_rule(
         self, keyword: Token, name: Token, colon: Token, tests: Node, label: Token, counts: Node | None
@@ -159,3 +205,7 @@ class _Builder:
 
 def _span(first: Token, last: Token) -> Span:
     return Span(start_of(first), end_of(last))
+
+
+def _last_token(node: Node | Token) -> Token:
+    return node if isinstance(node, Token) else _last_token(node.children[-1])

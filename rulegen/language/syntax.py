@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Sequence, Set
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any, Protocol
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
@@ -20,7 +21,7 @@ from rulegen.model import FORMAT_VERSION, Value
 _ESCAPE = re.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|\\.")
 _LEADING_ZERO = re.compile(r"[-+]?0[0-9]")
 
-_SINGLE_STATEMENTS = ("format", "target", "default")
+_SINGLE_STATEMENTS = ("format", "target", "focus", "outcomes", "learned", "default")
 
 _TOKENS_LOOKED_BACK = 24
 _CHARACTERS_LOOKED_AHEAD = 2000
@@ -137,9 +138,9 @@ def check_format(source: Source, opening: Sequence[Token]) -> None:
         problem = "This is not how a rule file starts." if source.text.strip() else "The file is empty."
         message = f"{problem} A rule file's first line is: format {FORMAT_VERSION}"
         raise source.error(start_of(opening[0]) if opening else 0, message)
-    if len(opening) > 1 and opening[1].value != str(FORMAT_VERSION):
+    if len(opening) > 1 and opening[1].value not in map(str, range(1, FORMAT_VERSION + 1)):
         message = (
-            f"The file is in format {opening[1]}, and this version of rulegen reads format {FORMAT_VERSION}. "
+            f"The file is in format {opening[1]}, and this version of rulegen reads up to format {FORMAT_VERSION}. "
             "Upgrade rulegen, or correct the number."
         )
         raise source.error(start_of(opening[1]), message)
@@ -172,12 +173,23 @@ def explain(source: Source, accepted: Sequence[Token], offset: int, expected: Se
     last, ahead = accepted[-1], source.text[offset : offset + _CHARACTERS_LOOKED_AHEAD]
     behind = " ".join(token if token.type == "OPERATOR" else token.type for token in accepted[-_TOKENS_LOOKED_BACK:])
     place = offset if ahead else end_of(last)
+    inputs = (name for keyword, name in pairwise(accepted) if keyword.type == "INPUT")
+    other = next((name for name in inputs if re.match(rf"{re.escape(name)}(?![\w-])", ahead)), None)
+    if other and last.type == "OPERATOR":
+        return source.error(place, _comparing_columns(accepted[-2], last, other))
     for mistake in MISTAKES:
         found = re.match(mistake.found, ahead, re.IGNORECASE)
         if found and re.search(f"(^| )({mistake.after})$", behind):
             remedy = mistake.remedy.format(found[0], *found.groups(), last=last)
             return source.error(start_of(last) if mistake.back else place, remedy)
     return source.error(place, _expected_and_found(last, ahead, expected))
+
+
+def _comparing_columns(left: Token, sign: Token, right: Token) -> str:
+    return (
+        f"A condition compares an input with a value, and {right} is another input. To compare the two, add "
+        f"{left} - {right} to the table as a column, and test that with {sign} 0."
+    )
 
 
 def _expected_and_found(last: Token, ahead: str, expected: Set[str]) -> str:

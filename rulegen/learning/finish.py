@@ -3,17 +3,19 @@
 Whatever was sampled, binned or rounded on the way, the statistics, the order and the limits are exact from here on.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 
-from rulegen.columns.column import Column
+from rulegen.columns.cleaning import merged
+from rulegen.columns.column import FEWEST_ROWS_SHOWN, Column
 from rulegen.learning.problem import Problem
 from rulegen.logic.search import OutOfEffortError, RuleSearch
-from rulegen.model import NO_COMMENTS, Input, Kind, Label, Rule
+from rulegen.model import FIRST_MATCH_REMARK, NO_CLEANING, NO_COMMENTS, Cleaning, Input, Kind, Label, Rule, Value
 from rulegen.rule_list import RuleList
 from rulegen.scoring.matching import first_matches, pack, unpack
 from rulegen.scoring.metrics import ratio
@@ -43,18 +45,26 @@ def finish(problem: Problem, rules: Sequence[Rule], default: int | None) -> tupl
 
 def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleList:
     """Return the kept rules, if any, and below them the learned ones, which get their ids and inputs here."""
-    kept = problem.kept or RuleList(problem.training.target.name, (), (), default)
+    training, goal = problem.training, problem.goal
+    kept = problem.kept or RuleList(training.target.name, (), (), default)
     taken_ids = {rule.id.casefold() for rule in kept.rules}
     ids = (f"R{number}" for number in count(1) if f"r{number}" not in taken_ids)
     rules = (*kept.rules, *(replace(rule, id=next(ids)) for rule in learned))
-    used = {condition.column for rule in learned for condition in rule.conditions}
-    inputs = {declared.name: declared for declared in kept.inputs}
-    for column in problem.training.columns:
-        # A kept file may declare, as another type, a column that none of its rules tests.
-        if column.name in used and kept.kinds.get(column.name) is not column.kind:
-            comments = inputs[column.name].comments if column.name in inputs else NO_COMMENTS
-            inputs[column.name] = replace(_declared(column), comments=comments)
-    return replace(kept, inputs=_with_named_values(inputs, learned), rules=rules, default=default)
+    labels = {default, *(rule.label for rule in rules)}
+    remarks = kept.target_comments.above
+    return replace(
+        kept,
+        inputs=_inputs(problem, kept, rules),
+        rules=rules,
+        default=default,
+        target_comments=replace(
+            kept.target_comments, above=(FIRST_MATCH_REMARK,) * (FIRST_MATCH_REMARK not in remarks) + remarks
+        ),
+        target_cleaning=_shown(training.cleanings.get(training.target.name, NO_CLEANING), labels),
+        outcomes=tuple(sorted({*labels, *kept.outcomes, *_common(training.target)})),
+        focus=goal.classes[1] if goal.focus else None,
+        learned=problem.options.record(),
+    )
 
 
 def _within_limits(problem: Problem, rules: Sequence[Rule], covers: np.ndarray, positions: list[int]) -> list[int]:
@@ -122,14 +132,40 @@ def _decided(problem: Problem, covers: np.ndarray, positions: list[int]) -> np.n
     return decided
 
 
-def _declared(column: Column) -> Input:
+def _inputs(problem: Problem, kept: RuleList, rules: Sequence[Rule]) -> tuple[Input, ...]:
+    """Declare the columns that the rules test. Those of kept rules only gain values and cleaning."""
+    training, inputs = problem.training, {declared.name: declared for declared in kept.inputs}
+    named: dict[str, dict[Value, None]] = defaultdict(dict)
+    for condition in (condition for rule in rules for condition in rule.conditions):
+        named[condition.column].update(dict.fromkeys(condition.values))
+    for name, column in training.by_name.items():
+        if name not in named:
+            continue
+        # A kept file may declare, as another type, a column that none of its rules tests.
+        declared = (
+            inputs[name] if kept.kinds.get(name) is column.kind else _declared(column, named[name], inputs.get(name))
+        )
+        values = tuple(map(str, dict.fromkeys((*declared.values, *named[name])))) if declared.values else ()
+        cleaning = merged(
+            declared.cleaning, _shown(training.cleanings.get(column.name, NO_CLEANING), {*values, *named[name]})
+        )
+        inputs[name] = replace(declared, values=values, cleaning=cleaning)
+    return tuple(inputs.values())
+
+
+def _declared(column: Column, named: Collection[Value], earlier: Input | None) -> Input:
+    """List a column's values only if they are few, and if none that a few rows have would be shown by this alone."""
     has_few = column.kind is Kind.TEXT and len(column.categories) <= FEW_VALUES
-    return Input(column.name, column.kind, tuple(map(str, column.categories)) if has_few else ())
+    is_listed = has_few and {*_common(column), *named} >= set(column.categories)
+    values = tuple(map(str, column.categories)) if is_listed else ()
+    return Input(column.name, column.kind, values, earlier.comments if earlier else NO_COMMENTS)
 
 
-def _with_named_values(inputs: dict[str, Input], learned: Sequence[Rule]) -> tuple[Input, ...]:
-    """Extend a person's list of values by those that learned rules name."""
-    values = {name: dict.fromkeys(declared.values) for name, declared in inputs.items() if declared.values}
-    for condition in (condition for rule in learned for condition in rule.conditions if condition.column in values):
-        values[condition.column].update(dict.fromkeys(map(str, condition.values)))
-    return tuple(replace(declared, values=tuple(values.get(name, ()))) for name, declared in inputs.items())
+def _common(column: Column) -> Iterable[Label]:
+    counts = np.bincount(column.values.astype(np.intp) + 1, minlength=len(column.categories) + 1)[1:]
+    return compress(column.categories, counts >= FEWEST_ROWS_SHOWN)
+
+
+def _shown(cleaning: Cleaning, values: Container[Value]) -> Cleaning:
+    """Keep the other spellings only of values that the file has."""
+    return replace(cleaning, aliases=tuple(alias for alias in cleaning.aliases if alias[1] in values))

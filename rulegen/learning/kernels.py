@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 
 from rulegen.model import bounds
@@ -17,8 +18,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 # Kernels get their memory from the caller and never allocate. Without Numba's reference counting (_nrt) they
-# compile in half the time, and passing an array costs nothing. That flag is private, so pyproject.toml allows only
-# the versions of Numba that have been run.
+# compile in half the time, and passing an array costs nothing. That flag is private, as is the cache's class, so
+# pyproject.toml allows only the versions of Numba that have been run.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -29,6 +30,22 @@ def _digest_of_sources() -> int:
     return zlib.crc32(b"".join(map(Path.read_bytes, paths)), bool(numba.config.BOUNDSCHECK))
 
 
+class _ForgivingCache(FunctionCache):  # type: ignore[misc]
+    """A cache that is damaged, or cannot be saved, costs only the time to compile again."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # A file that was cut short can make the unpickler raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a loop that Python calls. It is cached beside its source or, failing that, in the user's cache."""
     if numba.config.DISABLE_JIT:
@@ -36,7 +53,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     function.__qualname__ += f"_{_digest_of_sources():08x}"  # Numba names the cache after the function.
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # Nowhere is writable: compile on every run.
-        compiled.enable_caching()
+        compiled._cache = _ForgivingCache(function)
     return compiled
 
 

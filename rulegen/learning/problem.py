@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from rulegen.columns.cleaning import merged, record_on, recorded_on
 from rulegen.columns.column import MISSING_CODE, Column
 from rulegen.columns.conversion import convert
 from rulegen.columns.encoding import as_arrow, as_frame, kind_in, series_of, values_of
@@ -19,7 +20,7 @@ from rulegen.columns.sampling import stratified_ranks
 from rulegen.errors import OptionError, TableError, option
 from rulegen.language.reader import Rules, as_model
 from rulegen.learning.training import Training, prepare
-from rulegen.model import Kind, Label, Rule, kind_of
+from rulegen.model import NO_CLEANING, Kind, Label, Rule, kind_of
 from rulegen.model.bounds import estimated_accuracy
 from rulegen.options import DEFAULT_VALIDATION, Estimate, Options, Table
 from rulegen.rule_list import RuleList
@@ -112,7 +113,13 @@ def make_problem(table: Table, target: object, options: Options) -> Problem:
     both = _stacked(frame, as_frame(options.validation), needed)
     whole = _prepare(both, training.target.name, replace(options, use=kinds.keys(), ignore=(), types=kinds), kept)
     columns = tuple(column for column in whole.columns if column.name in kinds)
-    whole = replace(whole, columns=columns, set_aside=training.set_aside, unlabelled=training.unlabelled)
+    whole = replace(
+        whole,
+        columns=columns,
+        set_aside=training.set_aside,
+        unlabelled=training.unlabelled,
+        cleanings=training.cleanings,
+    )
     if whole.rows == training.rows:
         raise TableError(f'no row of the validation table has a value for the target "{training.target.name}".')
     return problem_on(whole, options, kept, np.arange(whole.rows) >= training.rows)
@@ -126,8 +133,7 @@ def problem_on(
     cases: Cases | None = None,
 ) -> Problem:
     if cases is None:
-        columns = {column.name: column for column in training.columns} | training.reserved
-        cases = Cases(training.target, columns, weights=training.weights)
+        cases = Cases(training.target, training.by_name, weights=training.weights)
     held = _held_out(training, options) if held is None else held
     taken = np.zeros(len(cases), bool) if kept is None else cases.deciders(kept) < len(kept.rules)
     return Problem(training, options, kept, cases, set_goal(cases, options), held, taken)
@@ -162,6 +168,7 @@ def _prepare(frame: pd.DataFrame, target: object, options: Options, kept: RuleLi
         types=options.types,
         reserve=[used.name for used in kept.used_inputs] if kept else (),
         weight=options.weight,
+        missing=options.missing_words,
     )
 
 
@@ -184,14 +191,17 @@ def _as_kept_rules_read(frame: pd.DataFrame, kept: RuleList | None) -> pd.DataFr
     """Convert the columns that kept rules test as scoring would: a boolean into their Yes and No, say."""
     if kept is None:
         return frame
-    frame, names = frame.copy(deep=False), Names(frame.columns)
+    frame, names, cleanings = frame.copy(deep=False), Names(frame.columns), recorded_on(frame)
     for used in kept.used_inputs:
         names.find(used.name, "for the kept rules to test")
     for need in required_columns(kept, names):
         values = values_of(need.column, series_of(frame, need.column)[1], need.kind)
+        cleanings[need.column] = merged(need.cleaning, cleanings.get(need.column, NO_CLEANING))
         if kind_in(values) is not need.kind:
-            converted = convert(as_arrow(values), need.kind, Origin(need.column, named=need.named))
+            origin = Origin(need.column, named=need.named, cleaning=need.cleaning)
+            converted = convert(as_arrow(values), need.kind, origin)
             frame.isetitem(names.all.index(need.column), pd.arrays.ArrowExtensionArray(converted))
+    record_on(frame, cleanings)
     return frame
 
 

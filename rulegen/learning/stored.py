@@ -11,13 +11,12 @@ import pandas as pd
 from rulegen.backends.patterns import count_patterns
 from rulegen.backends.sampling import ClassCounts, check_unchanged, count_classes, draw
 from rulegen.backends.stored import StoredTable
-from rulegen.columns.encoding import encode, values_of
 from rulegen.errors import OptionError, option
 from rulegen.learning.decoding import Found
 from rulegen.learning.finish import FEW_VALUES, as_list, finish
 from rulegen.learning.pipeline import Learning, find, fit
 from rulegen.learning.problem import Problem, check_support, kept_rules, make_problem, problem_on
-from rulegen.model import Condition, Input, Kind, Label, Operator, Rule
+from rulegen.model import Condition, Kind, Label, Operator, Rule
 from rulegen.options import DEFAULT_SAMPLE, Options
 from rulegen.parallel import report
 
@@ -31,31 +30,40 @@ def learn_stored(table: StoredTable, target: object, options: Options, sample: i
     if np.ndim(cast(Any, options.weight)):
         raise OptionError("the rows of a database or of Spark have no order, so give the weights as a column.")
     target, size = table.names.find(target, "to use as the target"), int(sample or DEFAULT_SAMPLE)
-    names, options = _wanted_columns(table, target, replace(options, keep=kept_rules(options.keep)))
+    options = replace(options, keep=kept_rules(options.keep))
+    names = _wanted_columns(table, target, options)
     if not table.has_more_rows_than(size):
-        return fit(make_problem(table.read(names), target, options))
+        return fit(make_problem(_with_every_column(table.read(names), table), target, options))
 
     _check_sampling(options)
     report("Drawing a sample", 0.0)
     counts = count_classes(table, target, table.names.kinds(options.types).get(target), cast(str, options.weight))
     rows = int(counts.sizes.sum())
     check_support(options, rows)
-    problem = _problem_of_sample(*draw(table, names, counts, size, options.seed), target, options, rows)
+    frame, weights = draw(table, names, counts, size, options.seed)
+    problem = _problem_of_sample(_with_every_column(frame, table), weights, target, options, rows)
     problem = replace(problem, training=replace(problem.training, unlabelled=int(counts.rows.sum()) - rows))
     return _finish_on_all_rows(table, counts, problem, find(problem), options)
 
 
-def _wanted_columns(table: StoredTable, target: str, options: Options) -> tuple[list[str], Options]:
-    """Return the columns to fetch, and the options less their mentions of the others. An ignored one stays behind."""
+def _wanted_columns(table: StoredTable, target: str, options: Options) -> list[str]:
+    """Return the columns to fetch. An ignored one stays behind, unless something else needs it."""
     names, kept = table.names, kept_rules(options.keep)
     names.require_distinct()
     weight = None if options.weight is None else names.find(options.weight, "to use as the weight")
     tested = (names.find(used.name, "for the kept rules to test") for used in (kept.used_inputs if kept else ()))
-    ignored = names.find_all(options.ignore, "to ignore")
-    left = ignored - {target, weight, *tested, *names.find_all(options.use, "to use")}
-    types = {name: kind for name, kind in names.kinds(options.types).items() if name not in left}
-    wanted = [name for name in names.all if name not in left]
-    return wanted, replace(options, ignore=sorted(ignored - left), types=types, weight=weight)
+    left = names.find_all(options.ignore, "to ignore") - {
+        target,
+        weight,
+        *tested,
+        *names.find_all(options.use, "to use"),
+    }
+    return [name for name in names.all if name not in left]
+
+
+def _with_every_column(frame: pd.DataFrame, table: StoredTable) -> pd.DataFrame:
+    """Leave the columns that stayed behind empty, so that the options can still name them."""
+    return frame.reindex(columns=table.names.all)
 
 
 def _check_sampling(options: Options) -> None:
@@ -97,9 +105,7 @@ def _finish_on_all_rows(
 
     covers = zip(probes, patterns.covers(probes), strict=True)
     incomplete = {probe.conditions[0].column for probe, cover in covers if cover.any()}
-    inputs = (
-        _completed(table, counts.classes.name, each) if each.name in incomplete else each for each in model.inputs
-    )
+    inputs = (replace(each, values=()) if each.name in incomplete else each for each in model.inputs)
     above = [line for line in model.target_comments.above if not line.startswith(_REMARK)]
     above.append(f"{_REMARK}{sample.training.rows:,} of the table's {patterns.rows:,} rows.")
     model = replace(model, inputs=tuple(inputs), target_comments=replace(model.target_comments, above=tuple(above)))
@@ -107,7 +113,7 @@ def _finish_on_all_rows(
 
 
 def _probes(sample: Problem, learned: Sequence[Rule], label: Label) -> list[Rule]:
-    """Return, for each column whose values the file would list, a rule that finds those which the sample lacks."""
+    """Return, for each column whose values the file would list, a rule that finds any which the sample lacks."""
     used = {condition.column for rule in learned for condition in rule.conditions}
     return [
         Rule("", (Condition(column.name, Operator.NOT_IN, column.categories),), label)
@@ -115,12 +121,3 @@ def _probes(sample: Problem, learned: Sequence[Rule], label: Label) -> list[Rule
         if column.name in used and column.kind is Kind.TEXT and len(column.categories) <= FEW_VALUES
         if sample.kept is None or column.name not in sample.kept.kinds
     ]
-
-
-def _completed(table: StoredTable, target: str, declared: Input) -> Input:
-    name, where = declared.name, f"{table.has_value(target)} AND {table.has_value(declared.name)}"
-    [stored] = table.query(
-        f"SELECT DISTINCT {table.value(name)} FROM {table.source} WHERE {where} LIMIT {FEW_VALUES + 1}"
-    )
-    words = encode(name, values_of(name, table.frame({name: stored})[name], Kind.TEXT), Kind.TEXT).categories
-    return replace(declared, values=tuple(map(str, words)) if len(stored) <= FEW_VALUES else ())

@@ -1,7 +1,8 @@
 """A table as the learner reads it: classes, usable input columns, and a note of what was left out."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,14 @@ import pandas as pd
 import pyarrow as pa
 
 from rulegen.columns.classes import Classes, as_classes, check_target
+from rulegen.columns.cleaning import cleaned_column, codes_for, merged, recorded_on, suited
 from rulegen.columns.column import Column
 from rulegen.columns.encoding import Values, as_frame, encode, kind_in, values_of
-from rulegen.columns.identifiers import describe_unique, is_long_and_unique, why_identifier
+from rulegen.columns.identifiers import UNTESTABLE, describe_unique, is_long_and_unique, why_identifier
 from rulegen.columns.names import Names
+from rulegen.columns.notation import Origin
 from rulegen.errors import OptionError, TableError, option
-from rulegen.model import Kind
+from rulegen.model import Cleaning, Kind
 from rulegen.options import Types
 from rulegen.scoring.counting import read_weights
 from rulegen.tables.limits import check_width
@@ -26,6 +29,7 @@ class Training:
 
     `target.categories` are the classes, sorted. `reserved` is keyed by the names as they were asked for.
     `set_aside` says of each column that was found unfit what it is ("an identifier"); ignored ones are not in it.
+    `cleanings` says how the target and each column were read.
     """
 
     target: Classes
@@ -34,10 +38,16 @@ class Training:
     set_aside: dict[str, str]
     unlabelled: int
     weights: np.ndarray | None = None
+    cleanings: Mapping[str, Cleaning] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
         return len(self.target.values)
+
+    @property
+    def by_name(self) -> dict[str, Column]:
+        """The columns by each name that a rule may call them."""
+        return {column.name: column for column in self.columns} | self.reserved
 
     def take(self, row_positions: np.ndarray) -> "Training":
         """Return these rows alone. Classes and categories keep their codes, even those that no longer occur."""
@@ -59,6 +69,7 @@ def prepare(
     types: Types | None = None,
     reserve: Iterable[str] = (),
     weight: Any = None,
+    missing: Sequence[str] = (),
 ) -> Training:
     """Encode a table for learning. The table is never changed, and its numbers are not copied unless rows drop out."""
     frame = as_frame(table)
@@ -73,7 +84,7 @@ def prepare(
             raise OptionError(f'"{weight}" cannot be both the target and the weight.')
     if clash := ignored & {*used, target_name}:
         raise OptionError(f'"{min(clash)}" cannot be both ignored and used.')
-    encoder = _Encoder(frame, names, names.kinds(types), target_name)
+    encoder = _Encoder(frame, names, names.kinds(types), target_name, missing)
     inputs = [name for name in names.all if name != target_name and name not in ignored]
     judged = {
         name: encoder.column(name) if name in used else encoder.judged(name, is_only_input=len(inputs) == 1)
@@ -87,6 +98,7 @@ def prepare(
         reserved={asked: columns.get(name) or encoder.column(name) for asked, name in found.items()},
         set_aside={name: reason for name, reason in judged.items() if isinstance(reason, str)},
         unlabelled=len(frame) - len(encoder.classes.values),
+        cleanings=encoder.cleanings,
         weights=None if weight is None else read_weights(frame, weight, encoder.labelled),
     )
 
@@ -94,13 +106,24 @@ def prepare(
 class _Encoder:
     """Makes Columns of the rows that have a target."""
 
-    def __init__(self, frame: pd.DataFrame, names: Names, kinds: dict[str, Kind], target: str) -> None:
+    def __init__(
+        self, frame: pd.DataFrame, names: Names, kinds: dict[str, Kind], target: str, missing: Sequence[str]
+    ) -> None:
         self.kinds, self.table_rows = kinds, len(frame)
         self.series = dict(zip(names.all, (series for _, series in frame.items()), strict=True))
-        self.classes, self.labelled = _classes(encode(target, self._values(target), kinds.get(target)))
+        self.missing, self.cleanings = missing, defaultdict(Cleaning, recorded_on(frame))
+        self.classes, self.labelled = _classes(self._cleaned(target, self._values(target)))
 
     def column(self, name: str, values: Values | None = None) -> Column:
-        return encode(name, self._values(name) if values is None else values, self.kinds.get(name)).take(self.labelled)
+        return self._cleaned(name, self._values(name) if values is None else values).take(self.labelled)
+
+    def _cleaned(self, name: str, values: Values) -> Column:
+        """A file's reader has cleaned the column already. A frame's has yet to lose the user's own missing values."""
+        origin = Origin(name, cleaning=Cleaning(missing=tuple(self.missing)))
+        column = encode(name, values, self.kinds.get(name), origin)
+        own = (*codes_for(column.kind, self.missing), *(word for word in self.missing if word in column.categories))
+        self.cleanings[name] = suited(merged(self.cleanings[name], Cleaning(missing=own)), column.kind)
+        return cleaned_column(column, self.cleanings[name])
 
     def judged(self, name: str, *, is_only_input: bool) -> Column | str:
         """Return the column, or the reason to set it aside. Giving it a type other than text vouches for it."""
@@ -140,5 +163,5 @@ def _classes(column: Column) -> tuple[Classes, np.ndarray | slice]:
 
 def _why_not_encoded(values: Values) -> str | None:
     if kind_in(values) is None:
-        return "not text, numbers, dates or booleans"
+        return UNTESTABLE
     return describe_unique(pa.array(values[:100]).to_pylist()) if is_long_and_unique(values) else None

@@ -35,7 +35,7 @@ class Axis:
 
     def admitted(self, condition: Condition) -> int:
         """Return the cells in which a condition holds."""
-        named = reduce(or_, map(self.cell, condition.values), 0)
+        named = reduce(or_, map(self.cell, condition.values), 0) & self.full
         present = self.full & ~MISSING
         match condition.operator:
             case Operator.MISSING:
@@ -60,8 +60,11 @@ class _Categories(Axis):
         named: list[Value] = [False, True]
         if declared.kind is Kind.TEXT:
             named = [*dict.fromkeys([*declared.values, *(value for test in conditions for value in test.values)])]
-            named.append(another_text(named))
-        super().__init__(named)
+            named.append(another_text([*named, *declared.cleaning.missing, *dict(declared.cleaning.aliases)]))
+        meanings = {meaning for _, meaning in declared.cleaning.aliases}
+        super().__init__(
+            [value if declared.cleaning.read(value) == value or value in meanings else None for value in named]
+        )
         self._positions = {value: position for position, value in enumerate(named)}
 
     def cell(self, value: Any) -> int:
@@ -76,10 +79,11 @@ class _Cut(NamedTuple):
 
 
 class _Numbers(Axis):
-    def __init__(self, _declared: Input, conditions: Sequence[Condition]) -> None:
-        self._cuts = sorted({cut for condition in conditions for cut in self._cuts_of(condition)})
+    def __init__(self, declared: Input, conditions: Sequence[Condition]) -> None:
+        codes = [Condition(declared.name, Operator.EQUAL, code) for code in declared.cleaning.codes(declared.kind)]
+        self._cuts = sorted({cut for condition in (*conditions, *codes) for cut in self._cuts_of(condition)})
         ends = [_Cut(-math.inf, True), *self._cuts, _Cut(math.inf, False)]
-        super().__init__([self._sample(low, high) for low, high in pairwise(ends)])
+        super().__init__([declared.cleaning.read(self._sample(low, high)) for low, high in pairwise(ends)])
 
     def cell(self, value: Any) -> int:
         return MISSING if value is None else 2 << bisect_right(self._cuts, self._cut(value, above=False))

@@ -1,9 +1,19 @@
 """What a rule list is and what it means, with no table, file or export in sight."""
 
 from rulegen.model.conditions import LIMITS, LOWER_LIMITS, UPPER_LIMITS, Condition, Operand, Operator
-from rulegen.model.decision_list import FORMAT_VERSION, DecisionList
+from rulegen.model.decision_list import FIRST_MATCH_REMARK, FORMAT_VERSION, DecisionList
 from rulegen.model.outputs import OUTPUTS, PREDICTION, RULE_ID, Output
-from rulegen.model.rules import DEFAULT_RULE_ID, NO_COMMENTS, Comments, Input, Rule, Statistics
+from rulegen.model.rules import (
+    DEFAULT_RULE_ID,
+    NO_CLEANING,
+    NO_COMMENTS,
+    NOTATIONS,
+    Cleaning,
+    Comments,
+    Input,
+    Rule,
+    Statistics,
+)
 from rulegen.model.values import (
     LARGEST_EXACT_FLOAT,
     Kind,
@@ -18,15 +28,19 @@ from rulegen.model.values import (
 
 __all__ = [
     "DEFAULT_RULE_ID",
+    "FIRST_MATCH_REMARK",
     "FORMAT_VERSION",
     "LARGEST_EXACT_FLOAT",
     "LIMITS",
     "LOWER_LIMITS",
+    "NOTATIONS",
+    "NO_CLEANING",
     "NO_COMMENTS",
     "OUTPUTS",
     "PREDICTION",
     "RULE_ID",
     "UPPER_LIMITS",
+    "Cleaning",
     "Comments",
     "Condition",
     "DecisionList",

@@ -3,13 +3,27 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
-from rulegen.errors import ModelError, Place, nearest
+from rulegen.errors import ModelError, Place, UnknownLabelError, nearest
 from rulegen.model.conditions import Condition
-from rulegen.model.rules import DEFAULT_RULE_ID, NO_COMMENTS, Comments, Input, Rule, Statistics, with_seal_checked
+from rulegen.model.rules import (
+    DEFAULT_RULE_ID,
+    NO_CLEANING,
+    NO_COMMENTS,
+    NOTATIONS,
+    Cleaning,
+    Comments,
+    Input,
+    Rule,
+    Statistics,
+    with_seal_checked,
+)
 from rulegen.model.values import Kind, Label, Value, format_name, format_value, is_value, kind_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# The comment with which a learned file opens.
+FIRST_MATCH_REMARK = " The first rule that matches decides."
 
 _KIND_WORDS = {Kind.TEXT: "text", Kind.NUMBER: "a number", Kind.DATE: "a date", Kind.BOOLEAN: "true or false"}
 _VALUE_REMEDIES = {
@@ -22,7 +36,11 @@ _RECOUNT = "Delete the brackets and what they hold: rulegen evaluate --update wr
 
 @dataclass(frozen=True)
 class DecisionList:
-    """Rules are tried top down. The first whose conditions all hold decides; otherwise the default does."""
+    """Rules are tried top down. The first whose conditions all hold decides; otherwise the default does.
+
+    `outcomes`, if there are any, are the only labels allowed. `focus` is the class that the list is about, and
+    `learned` holds the options that it was learned with.
+    """
 
     target: str
     inputs: tuple[Input, ...]
@@ -32,6 +50,10 @@ class DecisionList:
     target_comments: Comments = NO_COMMENTS
     default_comments: Comments = NO_COMMENTS
     closing_comments: tuple[str, ...] = ()
+    target_cleaning: Cleaning = NO_CLEANING
+    outcomes: tuple[Label, ...] = ()
+    focus: Label | None = None
+    learned: tuple[tuple[str, Value], ...] = ()
 
     def __post_init__(self) -> None:
         # Every list is made here, so no parser, learner or edit can skip a check or forget to look at the seals.
@@ -59,6 +81,11 @@ class DecisionList:
     def kinds(self) -> dict[str, Kind]:
         """The kind of each input, by its name."""
         return {declared.name: declared.kind for declared in self.inputs}
+
+    @cached_property
+    def cleanings(self) -> dict[str, Cleaning]:
+        """How each input is read, by its name."""
+        return {declared.name: declared.cleaning for declared in self.inputs}
 
     @cached_property
     def used_inputs(self) -> tuple[Input, ...]:
@@ -91,7 +118,13 @@ class DecisionList:
 
 def _validate(model: DecisionList) -> None:
     _check_name(model.target)
+    _check_writable(model.default, Place("default"))
+    for at, outcome in enumerate(model.outcomes):
+        _check_kind_of_label(outcome, model.default, Place("outcome", value=at))
     _check_label(model.default, model, Place("default"))
+    _check_cleaning(model.target_cleaning, None, Place("target"))
+    for value in (*(value for _, value in model.learned), *([] if model.focus is None else [model.focus])):
+        _check_writable(value, Place("target"))
     positions: dict[str, int] = {}
     for position, declared in enumerate(model.inputs):
         _check_input(declared, model, position, positions.setdefault(declared.name, position))
@@ -121,6 +154,7 @@ def _check_input(declared: Input, model: DecisionList, position: int, first: int
         raise ModelError(f"The input {name} is already declared", "Remove one of the two", place, Place("input", first))
     if declared.name == model.target:
         raise ModelError(f"{name} is the target, so it cannot be an input too", "Remove this line", place)
+    _check_cleaning(declared.cleaning, declared.kind, place)
     for at, value in enumerate(declared.values):
         place = Place("listed value", position, value=at)
         if declared.kind is not Kind.TEXT:
@@ -159,6 +193,12 @@ def _check_condition(condition: Condition, model: DecisionList, position: int, i
         problem = f"{format_name(column)} is declared as {kind}, which cannot be compared with {condition.operator}"
         remedy = "Use =, != or in (...), or declare it as a number or a date"
         raise ModelError(problem, remedy, Place("operator", position, index))
+    for raw, meaning in model.cleanings[column].aliases:
+        if raw in condition.values:
+            problem = f"{format_name(column)} reads {format_value(raw)} as {format_value(meaning)}"
+            raise ModelError(
+                problem, "Name that value here", Place("value", position, index, condition.values.index(raw))
+            )
     for at, value in enumerate(condition.values):
         if not is_value(value) or kind_of(value) is not kind:
             _check_value(value, column, kind, Place("value", position, index, at))
@@ -173,14 +213,52 @@ def _check_value(value: Value, column: str, kind: Kind, place: Place) -> None:
         raise ModelError(problem, f"{remedy}, or change the input's type", place)
 
 
+def _check_cleaning(cleaning: Cleaning, kind: Kind | None, place: Place) -> None:
+    """`kind` is None for the target, whose column need not be of the labels' kind."""
+    for value in (*cleaning.missing, *chain(*cleaning.aliases)):
+        _check_writable(value, place)
+    if kind is None:
+        return
+    for value in cleaning.missing:
+        if kind_of(value) not in (kind, Kind.TEXT) or isinstance(value, bool):
+            problem = f"The missing value {format_value(value)} does not suit an input of the type {kind}"
+            raise ModelError(problem, "Write it as the input's values are written, or in double quotes", place)
+    spellings = [raw for raw, _ in cleaning.aliases]
+    for _, meaning in cleaning.aliases:
+        if cleaning.read(meaning) != meaning or len(set(spellings)) < len(spellings):
+            problem = f"Text cannot be read as {format_value(meaning)} here"
+            raise ModelError(
+                problem, "Give each spelling one meaning, which is itself neither missing nor respelled", place
+            )
+    notations = {Kind.NUMBER: ("point", "comma"), Kind.DATE: ("dmy", "mdy", "ymd")}.get(kind, ())
+    is_fit = {
+        "trimmed": kind is Kind.TEXT or not cleaning.trimmed,
+        "reads": kind is Kind.TEXT or not cleaning.aliases,
+        NOTATIONS.get(str(cleaning.notation), cleaning.notation): cleaning.notation in (None, *notations),
+        "years from": cleaning.first_year is None or (kind is Kind.DATE and cleaning.first_year in range(1, 9901)),
+    }
+    for words in (words for words, fits in is_fit.items() if not fits):
+        raise ModelError(f'"{words}" does not suit this input, of the type {kind}', "Remove or correct it", place)
+
+
 def _check_label(label: Value, model: DecisionList, place: Place) -> None:
+    _check_kind_of_label(label, model.default, place)
+    if model.outcomes and label not in model.outcomes:
+        match = nearest(str(label), (outcome for outcome in model.outcomes if isinstance(outcome, str)))
+        remedy = "Add" if match is None else f"Did you mean {format_value(match)}? If not, add"
+        raise UnknownLabelError(
+            f"The label {format_value(label)} is not among the outcomes", f"{remedy} it to them", place
+        )
+
+
+def _check_kind_of_label(label: Value, like: Label, place: Place) -> None:
     _check_writable(label, place)
     if kind_of(label) is Kind.DATE:
         raise ModelError("A label cannot be a date", f'Write it as text: "{label}"', place)
-    if kind_of(label) is not model.label_kind:
+    if kind_of(label) is not kind_of(like):
         problem = (
             f"The label {format_value(label)} is {_KIND_WORDS[kind_of(label)]}, "
-            f"but the default, {format_value(model.default)}, is {_KIND_WORDS[model.label_kind]}"
+            f"but the default, {format_value(like)}, is {_KIND_WORDS[kind_of(like)]}"
         )
         raise ModelError(problem, "Give all labels one type", place)
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from rulegen.model.conditions import Condition
-from rulegen.model.values import Kind, Label, Row, typed_spelling
+from rulegen.model.values import Kind, Label, Row, Value, kind_of, typed_spelling
 
 DEFAULT_RULE_ID = "default"
 
@@ -31,6 +32,53 @@ class Comments:
 NO_COMMENTS = Comments()
 
 
+# How a file may write numbers and dates, each with its words in a rule file.
+NOTATIONS = {
+    "point": "decimal point",
+    "comma": "decimal comma",
+    "dmy": "day first",
+    "mdy": "month first",
+    "ymd": "year first",
+}
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """What the reader did to a column when the list was learned. `predict` and every export do the same.
+
+    Text is `trimmed` of spaces. Each of `missing` is then no value, and each of `aliases` is read as its second text.
+    `notation` and `first_year` settle text that could mean two numbers or dates: they are as the reader's options.
+    """
+
+    trimmed: bool = False
+    missing: tuple[Value, ...] = ()
+    aliases: tuple[tuple[str, str], ...] = ()
+    notation: str | None = None
+    first_year: int | None = None
+
+    @property
+    def changes_values(self) -> bool:
+        return bool(self.trimmed or self.missing or self.aliases)
+
+    def codes(self, kind: Kind) -> tuple[Value, ...]:
+        """Return the missing values of one kind. Text among those of a number is for numbers that come as text."""
+        return tuple(value for value in self.missing if kind_of(value) is kind)
+
+    def read(self, value: Value | None) -> Value | None:
+        """Return a value of the input's kind as the rules see it."""
+        if isinstance(value, str):
+            value = value.strip(" ") if self.trimmed else value
+            return None if value in self.missing else self._meanings.get(value, value)
+        return None if value in self.missing else value
+
+    @cached_property
+    def _meanings(self) -> dict[str, str]:
+        return dict(self.aliases)
+
+
+NO_CLEANING = Cleaning()
+
+
 @dataclass(frozen=True)
 class Input:
     """A column that rules may test. `values` lists the known values of text, and changes no decision."""
@@ -39,6 +87,7 @@ class Input:
     kind: Kind
     values: tuple[str, ...] = ()
     comments: Comments = NO_COMMENTS
+    cleaning: Cleaning = NO_CLEANING
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,13 @@ class Kind(StrEnum):
         return self in (Kind.NUMBER, Kind.DATE)
 
 
+# Numbers and dates as programs write them, as patterns that every engine reads alike.
+PLAIN_FORMS = {
+    Kind.NUMBER: r"[-+]?([0-9]+([.][0-9]*)?|[.][0-9]+)([eE][-+]?[0-9]+)?",
+    Kind.DATE: r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?)?",
+}
+
+
 def kind_of(value: Value) -> Kind:
     if isinstance(value, bool):
         return Kind.BOOLEAN

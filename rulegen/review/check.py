@@ -11,7 +11,7 @@ from rulegen.language.source import Document
 from rulegen.logic.search import OutOfEffortError, RuleSearch
 from rulegen.logic.space import Space, is_empty, members
 from rulegen.model import Condition, format_name, format_value
-from rulegen.review.findings import Finding, Findings, Level, finding, rule_finding, unless_counted
+from rulegen.review.findings import Finding, Findings, Level, finding, label_finding, rule_finding, unless_counted
 from rulegen.wording import listed, loosely
 
 if TYPE_CHECKING:
@@ -20,12 +20,13 @@ if TYPE_CHECKING:
 NEVER_FIRES = frozenset({"contradiction", "duplicate", "shadowed"})
 
 
-def findings_in(document: Document, cases: "Cases | None") -> Findings:
+def findings_in(document: Document, cases: "Cases | None", *, quotes_rare_values: bool = True) -> Findings:
     findings = list(_lint(document))
     if cases is not None:
         from rulegen.review.data_lints import lint_on_data
 
-        findings += lint_on_data(document, cases, {found.rule for found in findings if found.code in NEVER_FIRES})
+        dead = {found.rule for found in findings if found.code in NEVER_FIRES}
+        findings += lint_on_data(document, cases, dead, quotes_rare_values)
     return Findings(sorted(findings), len(document.rules))
 
 
@@ -118,14 +119,32 @@ def _undeclared_values(document: Document) -> Iterator[Finding]:
 
 
 def _lookalike_labels(document: Document) -> Iterator[Finding]:
+    """Without `outcomes`, a label that was not counted is suspect if it is nearly a commoner one."""
     model = document.model
-    labels = Counter(model.labels[-1:] + model.labels[:-1])
-    usual = {loosely(label): label for label, _ in reversed(labels.most_common())}
-    for position, rule in enumerate(model.rules):
-        if rule.label != (spelling := usual[loosely(rule.label)]):
-            message = f"gives {format_value(rule.label)}, which is another label than {format_value(spelling)}."
-            level, place = unless_counted(document, position), document.rules[position].label
-            yield rule_finding(document, position, "lookalike-label", message, level, at=place)
+    if model.outcomes:
+        return
+    is_trusted = {rule.label for rule in model.rules if rule.recorded and rule.recorded.seal and not rule.stale}
+    by_trust = sorted(
+        Counter(model.labels[-1:] + model.labels[:-1]).items(), key=lambda each: (each[0] not in is_trusted, -each[1])
+    )
+    labels = [label for label, _ in by_trust if isinstance(label, str)]
+    usual = {
+        label: next((other for other in labels[:at] if _are_alike(label, other)), None)
+        for at, label in enumerate(labels)
+    }
+    for position, rule in enumerate(model.all_rules):
+        if isinstance(rule.label, str) and (other := usual[rule.label]) is not None:
+            message = f"gives {format_value(rule.label)}, which is another label than {format_value(other)}."
+            level = Level.NOTE if rule.label in is_trusted else Level.WARNING
+            if level is Level.WARNING or loosely(other) == loosely(rule.label):
+                yield label_finding(document, position, "lookalike-label", message, level)
+
+
+def _are_alike(label: str, other: str) -> bool:
+    """Say whether two words differ only in case, outer spaces, or two neighbouring letters that have swapped."""
+    first, second = loosely(label), loosely(other)
+    swaps = (first[:at] + first[at + 1] + first[at] + first[at + 2 :] for at in range(len(first) - 1))
+    return first == second or (len(first) == len(second) > 2 and first.isalpha() and second in swaps)
 
 
 def _unused_inputs(document: Document) -> Iterator[Finding]:

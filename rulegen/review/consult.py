@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rulegen.columns.vocabulary import BOOLEAN_WORDS, PLAIN_FORMS, UNKNOWN
+from rulegen.columns.vocabulary import BOOLEAN_WORDS, UNKNOWN
 from rulegen.errors import OptionError, did_you_mean, in_shell, log, option
 from rulegen.language.printer import format_bound, format_conditions
 from rulegen.logic.space import Space, is_empty
@@ -26,7 +26,7 @@ from rulegen.model import (
     format_value,
     kind_of,
 )
-from rulegen.model.values import is_value
+from rulegen.model.values import PLAIN_FORMS, is_value
 from rulegen.wording import counted, fact, listed, loosely, percent
 
 FORMS = {Kind.NUMBER: "a number, such as 1250.5", Kind.DATE: "a date, such as 2024-01-31", Kind.BOOLEAN: "yes or no"}
@@ -191,7 +191,13 @@ def consultation(model: DecisionList, answers: Mapping[str, Any], ask: Callable[
     space, known, rejected = Space(model.inputs, model.conditions), dict[str, Value | None](), list[Rejection]()
 
     def hear(column: str, answer: Any) -> None:
-        known[column] = as_value(column, model.kinds[column], answer, model.known_values[column])
+        cleaning = model.cleanings[column]
+        is_code = (
+            isinstance(answer, str) and model.kinds[column] is not Kind.TEXT and answer.strip() in cleaning.missing
+        )
+        known[column] = cleaning.read(
+            None if is_code else as_value(column, model.kinds[column], answer, model.known_values[column])
+        )
 
     def holds(rule: Rule) -> bool:
         """Ask for the rule's inputs one by one, until an answer rules it out."""

@@ -1,29 +1,37 @@
 """The checks that need a table."""
 
 import math
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from rulegen.columns.column import Column
+from rulegen.columns.column import FEWEST_ROWS_SHOWN, Column
+from rulegen.columns.required import unknown_values
+from rulegen.errors import nearest
 from rulegen.language.printer import format_bound
 from rulegen.language.source import Document
-from rulegen.model import Statistics, format_name, format_value
+from rulegen.model import Kind, Label, Statistics, format_name, format_value
 from rulegen.model.bounds import lower_bound
 from rulegen.review.evaluate import check_labels
-from rulegen.review.findings import Finding, Level, finding, rule_finding, unless_counted
+from rulegen.review.findings import Finding, Level, finding, label_finding, rule_finding, unless_counted
 from rulegen.scoring.counting import Cases, Count
-from rulegen.wording import counted, listed, percent
+from rulegen.wording import counted, listed, loosely, percent
 
 # The most that chance alone may raise a false alarm about a bound, over the whole list.
 _FALSE_ALARMS = 0.05
+_MOST_COMPARED = 10_000
 
 
-def lint_on_data(document: Document, cases: Cases, dead: Container[str | None]) -> Iterator[Finding]:
+def lint_on_data(
+    document: Document, cases: Cases, dead: Container[str | None], quotes_rare_values: bool
+) -> Iterator[Finding]:
     """`dead` holds the ids of the rules that are already known never to fire."""
     yield from _idle(document, cases, dead)
-    yield from _unseen_categories(document, cases.columns)
+    yield from _unknown_values(document, cases.columns, 1 if quotes_rare_values else FEWEST_ROWS_SHOWN)
+    yield from _absent_values(document, cases.columns)
+    yield from _absent_labels(document, cases.actual.categories)
     model, labelled = document.model, cases.labelled()
     if any(rule.statistics for rule in model.rules):
         check_labels(model, cases.actual.categories)
@@ -42,7 +50,7 @@ def _idle(document: Document, cases: Cases, dead: Container[str | None]) -> Iter
     met = cases.covers([rules[position] for position in idle])
     for position, covered in zip(idle, np.bitwise_count(met).sum(axis=1).tolist(), strict=True):
         reason = f"earlier rules decide its {counted(covered, 'row')}" if covered else "no row meets it"
-        level = unless_counted(document, position) if covered else Level.WARNING
+        level = unless_counted(document, position, with_those_above=True) if covered else Level.WARNING
         yield rule_finding(document, position, "idle", f"never fires on this data: {reason}.", level)
 
 
@@ -66,16 +74,52 @@ def _chance_of_so_few(correct: int, rows: int, accuracy: float) -> float:
     return math.exp(sum(seen * math.log(max(rate, 1e-300) * rows / seen) for seen, rate in outcomes if seen))
 
 
-def _unseen_categories(document: Document, columns: Mapping[str, Column]) -> Iterator[Finding]:
-    for declared, place in zip(document.model.inputs, document.inputs, strict=True):
-        if not declared.values or declared.name not in columns:
-            continue
-        column, known = columns[declared.name], set(declared.values)
-        rows = np.bincount(column.values[~column.missing()], minlength=len(column.categories))
-        unseen = [
-            code for code in np.argsort(-rows, kind="stable") if rows[code] and column.categories[code] not in known
-        ]
-        if unseen:
-            values = (f"{format_value(column.categories[code])} ({counted(rows[code], 'row')})" for code in unseen)
-            message = f"The data has values that {format_name(declared.name)} does not list: {listed(values, most=5)}."
-            yield finding(document, place, "unseen-value", message)
+def _unknown_values(document: Document, columns: Mapping[str, Column], fewest_rows_shown: int) -> Iterator[Finding]:
+    model = document.model
+    for declared, place in zip(model.inputs, document.inputs, strict=True):
+        if declared.name in columns and (unknown := unknown_values(model, declared, columns[declared.name])):
+            spellings = set(map(loosely, model.known_values[declared.name]))
+            shown = {
+                value: rows
+                for value, rows in unknown.most_common()
+                if rows >= fewest_rows_shown or loosely(value) in spellings
+            }
+            values = [f"{format_value(value)} ({counted(rows, 'row')})" for value, rows in shown.items()]
+            values += [counted(len(unknown) - len(shown), "rare value")] * (len(unknown) > len(shown))
+            verb = "does not list" if declared.values else "spells another way"
+            yield finding(
+                document,
+                place,
+                "unseen-value",
+                f"The data has values that {format_name(declared.name)} {verb}: {listed(values, most=5)}.",
+            )
+
+
+def _absent_values(document: Document, columns: Mapping[str, Column]) -> Iterator[Finding]:
+    """An input that lists no values has only the data to show that a rule's text, not yet counted, is misspelt."""
+    model = document.model
+    unlisted = {used.name for used in model.used_inputs if used.kind is Kind.TEXT and not used.values}
+    found = {name: dict.fromkeys(map(str, columns[name].categories)) for name in unlisted}
+    for position, (rule, places) in enumerate(zip(model.rules, document.rules, strict=True)):
+        tests = (
+            zip(rule.conditions, places.conditions, strict=True)
+            if unless_counted(document, position) is Level.WARNING
+            else ()
+        )
+        for condition, place in (test for test in tests if test[0].column in unlisted):
+            for value in (str(value) for value in condition.values if value not in found[condition.column]):
+                match = nearest(value, islice(found[condition.column], _MOST_COMPARED))
+                message = f"names {format_value(value)}, which {format_name(condition.column)} never has in this data."
+                hint = "" if match is None else f" Did you mean {format_value(match)}?"
+                yield rule_finding(
+                    document, position, "absent-value", message + hint, Level.WARNING if match else Level.NOTE, place
+                )
+
+
+def _absent_labels(document: Document, classes: Sequence[Label]) -> Iterator[Finding]:
+    """A label that no row has may be an action of the list's own, unless it is nearly one of the classes."""
+    names = [label for label in classes if isinstance(label, str)]
+    for position, label in enumerate(() if document.model.outcomes else document.model.labels):
+        if label not in classes and (match := nearest(str(label), names)) is not None:
+            message = f"gives {format_value(label)}, which no row has. Did you mean {format_value(match)}?"
+            yield label_finding(document, position, "unknown-label", message)

@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, replace
 from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
-from rulegen.language.printer import format_conditions
+from rulegen.language.printer import format_cleaning, format_conditions
 from rulegen.logic.search import OutOfEffortError, RuleSearch
 from rulegen.logic.space import Box
-from rulegen.model import DecisionList, Label, Row, format_name, format_value, kind_of
+from rulegen.model import DecisionList, Input, Label, Row, format_name, format_value, kind_of
 from rulegen.review.matching import content, match_rules, moved
 from rulegen.wording import NO_FIGURE, counted, fact, percent, rule_name, table
 
@@ -38,8 +38,10 @@ class UnsettledError(Exception):
 def find_difference(old: DecisionList, new: DecisionList) -> Example | None:
     """Return a row that gets two labels, or None if there is none."""
     for declared in old.used_inputs:
-        if any(other.name == declared.name and other.kind != declared.kind for other in new.used_inputs):
-            raise UnsettledError(f"they read {format_name(declared.name)} as different types")
+        for other in (other for other in new.used_inputs if other.name == declared.name):
+            if _reading(other) != _reading(declared):
+                how = "as different types" if other.kind != declared.kind else "in different ways"
+                raise UnsettledError(f"they read {format_name(declared.name)} {how}")
     search = RuleSearch(old, new)
     box = _differing_rows(search, len(old.all_rules), {})
     if box is None:
@@ -170,12 +172,17 @@ def _version(model: DecisionList, position: int) -> Version:
     return Version(rule.id, position + 1, f"if {format_conditions(rule.conditions)} then {format_value(rule.label)}")
 
 
+def _reading(declared: Input) -> str:
+    return f"{declared.kind}{format_cleaning(declared.cleaning)}"
+
+
 def _settings(old: DecisionList, new: DecisionList) -> Iterator[Setting]:
     if old.target != new.target:
         yield Setting("target", format_name(old.target), format_name(new.target))
-    for name, kind in old.kinds.items():
-        if new.kinds.get(name, kind) != kind:
-            yield Setting(f"input {format_name(name)}", kind, new.kinds[name])
+    readings = {declared.name: _reading(declared) for declared in new.inputs}
+    for declared in old.inputs:
+        if readings.get(declared.name, was := _reading(declared)) != was:
+            yield Setting(f"input {format_name(declared.name)}", was, readings[declared.name])
     if (kind_of(old.default), old.default) != (kind_of(new.default), new.default):
         yield Setting("default", format_value(old.default), format_value(new.default))
 

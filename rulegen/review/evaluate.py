@@ -1,5 +1,6 @@
 """How a rule list does on some cases, as a whole and in groups, and writing that back into its file."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,20 +14,21 @@ from rulegen.columns.column import Column
 from rulegen.columns.conversion import is_string
 from rulegen.columns.encoding import encode, series_of, values_of
 from rulegen.columns.inference import read_cells
+from rulegen.columns.names import Names
 from rulegen.columns.notation import Notation, Origin
 from rulegen.columns.words import TEXT, spell
-from rulegen.errors import OptionError, TableError, option
-from rulegen.language.editing import with_order, with_statistics
+from rulegen.errors import OptionError, TableError, log, option
+from rulegen.language.editing import with_learned, with_order, with_statistics
 from rulegen.language.source import Document
 from rulegen.model import DecisionList, Kind, Label, Statistics, format_value
-from rulegen.model.bounds import DEFAULT_CONFIDENCE, lower_bound
-from rulegen.options import Aims, Reading
+from rulegen.model.bounds import estimated_accuracy
+from rulegen.options import JUDGING, Aims, Options, Reading
 from rulegen.review.evaluation import ClassMeasures, Evaluation, Prefix, RuleMeasures
 from rulegen.scoring.counting import Cases, Count
 from rulegen.scoring.goal import set_goal
 from rulegen.scoring.matching import first_matches, holders, pack
-from rulegen.scoring.metrics import ratio, score_decided, wilson_interval
-from rulegen.wording import listed, loosely
+from rulegen.scoring.metrics import Measure, ratio, score_decided, wilson_interval
+from rulegen.wording import counted, listed, loosely
 
 Model = TypeVar("Model", bound=DecisionList)
 
@@ -34,22 +36,20 @@ MAX_GROUPS = 500
 _NO_VALUE = "(missing)"
 
 
-def measure(
-    model: DecisionList, cases: Cases, aims: Aims, confidence: float = DEFAULT_CONFIDENCE, groups: Column | None = None
-) -> Evaluation:
+def measure(model: DecisionList, cases: Cases, options: Options, groups: Column | None = None) -> Evaluation:
     """Measure a list on all the cases and, given the group of each, on every group."""
     check_labels(model, cases.actual.categories)
     if cases.actual.missing().all():
         raise TableError(f'no row has a value for the target "{model.target}", so there is nothing to compare with.')
-    cases = replace(cases, actual=cases.actual.including(model.labels))
-    evaluation = _Measurer(model, cases, aims, confidence).evaluation()
+    cases = replace(cases, actual=cases.actual.including([*model.labels, *model.outcomes]))
+    evaluation = _Measurer(model, cases, options).evaluation()
     if groups is None:
         return evaluation
     order = np.argsort(groups.values, kind="stable")
     members = np.split(order, np.cumsum(np.bincount(groups.values, minlength=len(groups.categories)))[:-1])
     counts = ~cases.actual.missing() & (True if cases.weights is None else cases.weights > 0)
     measured = {
-        str(name): _Measurer(model, cases.take(rows), aims, confidence).evaluation()
+        str(name): _Measurer(model, cases.take(rows), options).evaluation()
         for name, rows in zip(groups.categories, members, strict=True)
         if counts[rows].any()
     }
@@ -76,13 +76,57 @@ def recounted(model: Model, evaluation: Evaluation) -> Model:
     return replace(model, rules=tuple(rules))
 
 
-def rewritten(document: Document, evaluation: Evaluation, *, reorder: bool = False) -> Document:
+def rewritten(document: Document, evaluation: Evaluation, options: Options, *, reorder: bool = False) -> Document:
     """Return the file with new statistics. With `reorder` it is sorted too; rules of equal bound stay in order."""
     statistics = [cast(Statistics, rule.recorded) for rule in recounted(document.model, evaluation).rules]
-    document = with_statistics(document, statistics)
+    settings = [each for each in document.model.learned if each[0] not in JUDGING]
+    settings += [each for each in options.record() if each[0] in JUDGING]
+    is_same = Counter(settings) == Counter(document.model.learned)
+    document = with_statistics(document if is_same else with_learned(document, settings), statistics)
     if reorder:
         return with_order(document, sorted(range(len(statistics)), key=lambda rule: -statistics[rule].bound))
     return document
+
+
+def with_usable_weight(
+    options: Options, given: object, names: Names, model: DecisionList, *, rewrites: bool
+) -> Options:
+    """Leave out a recorded weight that the table lacks. Statistics are never rewritten without the list's weights."""
+    is_lacking = (
+        given is None and options.weight is not None and (options.weight is True or not names.get(options.weight))
+    )
+    is_unrecorded = not (options.balance or options.cost or options.weight is not None) and any(
+        rule.recorded and rule.recorded.weighted for rule in model.rules
+    )
+    if rewrites and (is_lacking or is_unrecorded):
+        weights = (
+            f'the column "{options.weight}"' if isinstance(options.weight, str) else "weights that it does not name"
+        )
+        raise OptionError(
+            f"The list's bounds rest on {weights}, and counting without them would change what they mean. Give "
+            f"{option.weight}, {option.balance} or {option.cost} as it was learned, "
+            "or delete its statistics and weight first."
+        )
+    if is_lacking:
+        log.info("The table lacks the weights that the list was learned with, so every row counts once.")
+    return replace(options, weight=None) if is_lacking else options
+
+
+def refuse_worse_order(before: Evaluation, after: Evaluation) -> None:
+    """Stop before a file is rewritten in an order that does worse by its own goal."""
+    measure = next(
+        each
+        for each in (Measure.COST, Measure.BALANCED_ACCURACY, Measure.ACCURACY)
+        if getattr(before, each) is not None
+    )
+    was, would_be = getattr(before, measure), getattr(after, measure)
+    if would_be > was + 1e-12 if measure is Measure.COST else would_be < was - 1e-12:
+        rows = counted(after.reordered_rows or 0, "row")
+        raise OptionError(
+            f"Sorting the rules by bound would change the decision for {rows}, and take "
+            f"the {measure.heading} from {measure.shown(was)} to {measure.shown(would_be)}. Nothing was written. "
+            f"To sort them all the same, add {option.force(on=True)}."
+        )
 
 
 def changed_decisions(old: DecisionList, new: DecisionList, cases: Cases) -> int:
@@ -95,10 +139,13 @@ def changed_decisions(old: DecisionList, new: DecisionList, cases: Cases) -> int
 class _Measurer:
     """Counts a list once. Each array has an entry, or a line by class, for each rule and last for the default."""
 
-    def __init__(self, model: DecisionList, every_case: Cases, aims: Aims, confidence: float) -> None:
-        self._model, self._confidence, self._cases = model, confidence, every_case.labelled()
+    def __init__(self, model: DecisionList, every_case: Cases, options: Options) -> None:
+        self._model, self._estimate, self._cases = model, options.rule_estimate, every_case.labelled()
         cases, size = self._cases, len(model.all_rules)
-        self._unlabelled, self._goal = every_case.rows - cases.rows, set_goal(cases, aims)
+        self._unlabelled, self._goal = (
+            every_case.rows - cases.rows,
+            set_goal(cases, options if options.focus is None else Aims()),
+        )
         self._answers = cases.actual.codes_of(model.labels)
         self._covered, self._covered_in_bounds = np.zeros((2, size, len(Count._fields)))
         self._deciders, runners_up = np.empty((2, len(cases)), np.int32)
@@ -111,7 +158,7 @@ class _Measurer:
         self._right_without = np.bincount(
             self._deciders, is_right_without * (1 if cases.masses is None else cases.masses), size
         )
-        self._score = score_decided(model, cases, self._weights, aims, ())
+        self._score = score_decided(model, cases, self._weights, options, ())
 
     def _count(self, part: Cases, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         """Add up what the rules cover. Return the rule that decides each case, and the one that would without it."""
@@ -170,7 +217,7 @@ class _Measurer:
             label=rule.label,
             covered=int(covered.rows),
             covered_correct=int(covered.correct),
-            bound=lower_bound(in_bounds.correct_weight, in_bounds.weight, self._confidence),
+            bound=max(0.0, estimated_accuracy(in_bounds.correct_weight, in_bounds.weight, *self._estimate)),
             lift=ratio(covered.correct_weight * total, covered.weight * self._class_weights[answer]),
             decided=int(self._decided[position].sum()),
             correct=int(self._decided[position, answer]),

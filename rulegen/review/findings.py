@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from rulegen.language.source import Document, Span
-from rulegen.model import format_name
+from rulegen.model import DEFAULT_RULE_ID, format_name
 
 
 class Level(StrEnum):
@@ -37,9 +37,9 @@ class Finding:
 
 
 class Findings(list[Finding]):
-    """The findings about a list of `rule_count` rules, in the order of its lines."""
+    """The findings about a list, in the order of its lines. `rule_count` is None for a list that does not load."""
 
-    def __init__(self, findings: Iterable[Finding], rule_count: int) -> None:
+    def __init__(self, findings: Iterable[Finding], rule_count: int | None) -> None:
         super().__init__(findings)
         self.rule_count = rule_count
 
@@ -59,7 +59,14 @@ def rule_finding(
     return finding(document, place, code, f"Rule {format_name(rule)} {message}", level, rule)
 
 
-def unless_counted(document: Document, position: int) -> Level:
+def unless_counted(document: Document, position: int, *, with_those_above: bool = False) -> Level:
     """Return the level for something harmless that the learner may leave but a person seldom means."""
-    statistics = document.model.rules[position].statistics
-    return Level.NOTE if statistics and statistics.seal else Level.WARNING
+    rules = document.model.rules[0 if with_those_above else position : position + 1]
+    return Level.NOTE if all(rule.statistics and rule.statistics.seal for rule in rules) else Level.WARNING
+
+
+def label_finding(document: Document, position: int, code: str, message: str, level: Level = Level.WARNING) -> Finding:
+    """Return a finding about the label of a rule or of the default. `message` completes "Rule X ..."."""
+    if position < len(document.rules):
+        return rule_finding(document, position, code, message, level, document.rules[position].label)
+    return finding(document, document.statements["default"], code, f"The default {message}", level, DEFAULT_RULE_ID)

@@ -16,7 +16,7 @@ from rulegen.export.documents.html import render_html
 from rulegen.language.source import Document
 from rulegen.logic.space import another_text
 from rulegen.model import DecisionList, Input, Label, Row
-from rulegen.options import Aims
+from rulegen.options import Options
 from rulegen.review.check import findings_in
 from rulegen.review.evaluate import measure
 from rulegen.review.evaluation import Evaluation, Prefix
@@ -34,8 +34,8 @@ _COLUMNS_FOR_THE_DEFAULT = 6
 def report_page(
     document: Document, cases: Cases, examples: int, title: str | None, rules_name: str | None, data_name: str | None
 ) -> str:
-    model, evaluation = document.model, measure(document.model, cases, Aims())
-    findings, flagged = findings_in(document, cases), defaultdict(list)
+    model, evaluation = document.model, measure(document.model, cases, Options.recorded_in(document.model, weight=None))
+    findings, flagged = findings_in(document, cases, quotes_rare_values=examples > 0), defaultdict(list)
     for finding in findings:
         flagged[finding.rule].append(finding)
     script, no_form = _script(model)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rulegen.errors import OptionError, TableError, did_you_mean, option
 from rulegen.model import Label
-from rulegen.options import Aims
+from rulegen.options import Aims, prices_in
 from rulegen.scoring.counting import Cases
 from rulegen.wording import listed
 
@@ -118,7 +118,7 @@ def cost_matrix(
     """Return the price of each mistake: 1 unless `cost` says otherwise."""
     costs = 1 - np.eye(len(classes))
     given: dict[tuple[int, int], float] = {}
-    for pair, price in cost.items() if isinstance(cost, Mapping) else map(_split_price, cost or ()):
+    for pair, price in prices_in(cost):
         actual, predicted = mistake = _find_mistake(pair, classes)
         shown = f"{option.cost} {classes[actual]}:{classes[predicted]}"
         if actual == predicted:
@@ -157,16 +157,6 @@ def _matching_class(wanted: object, classes: Sequence[Label]) -> int | None:
 
 def _loosely(label: object) -> str:
     return str(label).strip().casefold().removesuffix(".0")
-
-
-def _split_price(setting: str) -> tuple[str, float]:
-    pair, _, price = str(setting).rpartition("=")
-    try:
-        return pair, float(price)
-    except ValueError:
-        raise OptionError(
-            f'{option.cost} "{setting}": write it as ACTUAL:PREDICTED=NUMBER, as in bad:good=5.'
-        ) from None
 
 
 def _find_mistake(pair: object, classes: Sequence[Label]) -> tuple[int, int]:

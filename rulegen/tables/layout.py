@@ -3,13 +3,16 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.columns.names import Names
+from rulegen.columns.vocabulary import missing_words
 from rulegen.columns.words import TEXT, quoted, spell
 from rulegen.errors import TableError, option
+from rulegen.model import Kind
 from rulegen.tables.limits import check_width
 from rulegen.tables.source import Batch, Header
 
@@ -27,6 +30,7 @@ _TOTAL = re.compile(
 _UNNAMED = re.compile(r"column \d+")
 _FEWEST_SUMMED = 5
 _RIVAL_ROWS = 12
+_FEWEST_TO_COMPARE = 10
 
 
 def is_unnamed(name: str) -> bool:
@@ -49,7 +53,47 @@ def find_header(head: Sequence[NumberedRow], number: int | None) -> Header:
     except TableError as error:
         hint = f"If the names are in another row, pass {option.header_row} (0 for none)."
         raise TableError(f"row {header.number}: {error} {hint}") from None
+    if number is None:
+        _check_is_header(header, [row for row in rows if row[0] > header.number])
     return header
+
+
+def _check_is_header(header: Header, below: Sequence[NumberedRow]) -> None:
+    """Refuse names that look like a case, and a first case that looks like more names."""
+    # A row that repeats the whole header has a message of its own.
+    below = [(at, cells) for at, cells in below if len(cells) >= len(header.headings) and cells != header.headings]
+    columns = [[cell.strip() for cell in column] for column in zip(*(cells for _, cells in below), strict=False)]
+    pairs = [(name.strip(), cells) for name, cells in zip(header.headings, columns, strict=False) if name.strip()]
+    confirm = option.header_row(header.number)
+    if _looks_like_a_case(pairs):
+        raise TableError(
+            f"row {header.number} looks like a case, not like the names of columns. If the table has no header, "
+            f"pass {option.header_row(0)}. If these are the names, pass {confirm}."
+        )
+    if len(below) > _FEWEST_TO_COMPARE and _are_distinct_words(below[0][1]):
+        repetitive = [cells for _, cells in pairs if 3 * len(set(cells[1:])) <= len(cells)]
+        if len(repetitive) > 1 and all(cells[0] and cells[0] not in cells[1:] for cells in repetitive):
+            raise TableError(
+                f"row {below[0][0]} looks like a second line of names. If it holds the names, pass "
+                f"{option.header_row(below[0][0])}, or leave it out with {option.skip_row(below[0][0])}. "
+                f"If it is a case, pass {confirm}."
+            )
+
+
+def _looks_like_a_case(columns: Sequence[tuple[str, Sequence[str]]]) -> bool:
+    """Given each name with the cells below it, say whether some are like their cells, and none stands out."""
+    numerals = [name for name, _ in columns if _NUMERAL.fullmatch(name)]
+    # Columns may be numbered, or be named for years.
+    is_series = all(map(str.isdecimal, numerals)) and {int(b) - int(a) for a, b in pairwise(numerals)} == {1}
+    alike = 0
+    for name, cells in columns:
+        are_numerals = any(cells) and all(map(_NUMERAL.fullmatch, filter(None, cells)))
+        if are_numerals and name not in numerals and name not in missing_words(Kind.NUMBER):
+            return False
+        alike += (are_numerals and not is_series) or (not are_numerals and name in cells)
+    repeats = sum(len(set(cells)) < len(cells) / 2 or name in numerals for name, cells in columns)
+    # One word that comes again below itself may be chance.
+    return alike > max(repeats / 2, 0 if numerals else 1)
 
 
 def check_no_second_header(batch: Batch) -> None:

@@ -9,6 +9,18 @@ MAX_LINE_LENGTH = 16_000_000
 # A file may always unpack to the allowance. Past that it may grow by a ratio that real tables stay well under.
 UNPACKED_ALLOWANCE = 256_000_000
 MAX_UNPACKED_RATIO = 200
+# A sparse file may always fill this many cells. Past that, it needs a byte for every few.
+CELLS_ALLOWANCE = 5_000_000
+MAX_CELLS_A_BYTE = 4
+
+
+def check_density(rows: int, columns: int, content_bytes: int, cause: str = "") -> None:
+    if rows * columns > max(CELLS_ALLOWANCE, MAX_CELLS_A_BYTE * content_bytes):
+        raise TableError(
+            f"it spans at least {rows:,} rows and {columns:,} columns, nearly all empty. "
+            f"The limit for so little content is {CELLS_ALLOWANCE:,} cells. "
+            f"{cause or 'Keep only the columns that are needed, or save it as Parquet.'}"
+        )
 
 
 def check_width(column_count: int) -> None:

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +13,8 @@ from rulegen.columns.conversion import spelled
 from rulegen.columns.dates import TIMESTAMP
 from rulegen.columns.words import TEXT, clean_all
 from rulegen.errors import TableError, option
-from rulegen.model import LARGEST_EXACT_FLOAT, Kind
-from rulegen.tables.limits import check_width
+from rulegen.model import LARGEST_EXACT_FLOAT, Cleaning, Kind
+from rulegen.tables.limits import check_density, check_width
 
 Cells = list[str | None]
 
@@ -32,11 +33,19 @@ class Header:
 
 @dataclass(frozen=True)
 class Batch:
-    """Cells as the file holds them, and the number by which a person would find each row there."""
+    """Cells as the file holds them, and the number by which a person would find each row there.
+
+    `empty` has the numbers of the rows with no cell filled, which are to be scored but say nothing else.
+    """
 
     cells: pa.Table
     numbers: np.ndarray
     unit: str = "row"
+    empty: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def without_empty_rows(self) -> "Batch":
+        is_kept = ~np.isin(self.numbers, self.empty)
+        return Batch(self.cells.filter(is_kept), self.numbers[is_kept], self.unit) if len(self.empty) else self
 
     def place(self, position: int) -> str:
         return f"{self.unit} {self.numbers[position]}"
@@ -50,6 +59,7 @@ class Source:
     cleaned and typed, unless `is_typed`; a file that `is_text` has nothing else. A column that mixes types comes
     as text, and its own objects are in `mixed`.
     `kinds`, `target` and `ignored` are what the file declares. `usual_decimal` is as in Notation.
+    `cleanings` says what the format's own parser did to a column.
     """
 
     names: Sequence[str]
@@ -63,14 +73,18 @@ class Source:
     ignored: Sequence[str] = ()
     usual_decimal: str | None = "point"
     notes: Sequence[str] = ()
+    cleanings: Mapping[str, Cleaning] = field(default_factory=dict)
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
     cells = pa.concat_tables(batch.cells for batch in batches)
-    return Batch(cells, np.concatenate([batch.numbers for batch in batches]), batches[0].unit)
+    numbers, empty = (np.concatenate(parts) for parts in zip(*((b.numbers, b.empty) for b in batches), strict=True))
+    return Batch(cells, numbers, batches[0].unit, empty)
 
 
-def source_of(header: Header, columns: Sequence[Sequence[object]], numbers: Sequence[int], unit: str) -> Source:
+def source_of(
+    header: Header, columns: Sequence[Sequence[object]], numbers: Sequence[int], unit: str, empty: Sequence[int] = ()
+) -> Source:
     """A column of one type keeps it. Any other becomes cells of text, to be typed as in a CSV file."""
     names, arrays, mixed = header.names, [], {}
     for name, objects in zip(names, columns, strict=True):
@@ -79,7 +93,7 @@ def source_of(header: Header, columns: Sequence[Sequence[object]], numbers: Sequ
         arrays.append(spelled(objects) if typed is None else typed)
         if typed is None and types - {str}:
             mixed[name] = objects
-    batch = Batch(pa.table(arrays, names), np.array(numbers), unit)
+    batch = Batch(pa.table(arrays, names), np.array(numbers), unit, np.array(empty, np.int64))
     return Source(names, lambda: iter([batch]), header.headings, mixed=mixed)
 
 
@@ -105,11 +119,12 @@ def _numbers(values: pa.Array) -> pa.Array:
 
 @dataclass(frozen=True)
 class Attribute:
-    """`kind` is None for an attribute that the file says to ignore."""
+    """`kind` is None for an attribute that the file says to ignore. `read` respells each of its cells."""
 
     name: str
     kind: Kind | None
     values: Sequence[str] = ()
+    read: Callable[[str], str] | None = None
 
 
 def declared_source(
@@ -117,12 +132,18 @@ def declared_source(
 ) -> Source:
     """Return the numbered lines as a table. `split` cuts a line into cells, or raises ValueError to say why not."""
     check_width(len(attributes))
-    rows = {}
+    rows: dict[int, Cells] = {}
+    size, is_padded = 0, False
+    respelled = [(position, cache(attribute.read)) for position, attribute in enumerate(attributes) if attribute.read]
     for number, line in lines:
+        size, is_padded = size + len(line), is_padded or ", " in line
+        check_density(len(rows) + 1, len(attributes), size)
         try:
             rows[number] = cells = split(line)
             if len(cells) != len(attributes):
                 raise ValueError(f"it is ragged, with {len(cells)} values for {len(attributes)} attributes")
+            for position, read in respelled:
+                cells[position] = cells[position] and read(cells[position])
         except ValueError as error:
             raise TableError(
                 f"line {number}: {error}. Correct it, or leave it out with {option.skip_row(number)}."
@@ -137,4 +158,8 @@ def declared_source(
         kinds={attribute.name: attribute.kind for attribute in attributes if attribute.kind},
         target=target,
         ignored=[attribute.name for attribute in attributes if attribute.kind is None],
+        cleanings={
+            name: Cleaning(is_padded, ("?",) * bool(cells.null_count))
+            for name, cells in zip(names, columns, strict=True)
+        },
     )

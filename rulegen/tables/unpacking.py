@@ -21,11 +21,9 @@ import pyarrow as pa
 
 from rulegen.columns.words import quoted
 from rulegen.errors import TableError, option
-from rulegen.files import PathLike, unicode_encoding
+from rulegen.files import STDIN, PathLike, unicode_encoding
 from rulegen.options import Reading
 from rulegen.tables.limits import MAX_LINE_LENGTH, check_unpacked
-
-STDIN = "-"
 
 _BLOCK = 1 << 20
 _DECOMPRESSORS: dict[bytes, Callable[[Path], AbstractContextManager[Any]]] = {

@@ -12,13 +12,16 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.columns.conversion import decoded, spelled
+from rulegen.columns.conversion import decoded, kind_of_type, spelled
 from rulegen.columns.words import TEXT, spell, string_buffers
 from rulegen.errors import OutputError
 from rulegen.files import PathLike
+from rulegen.model import Kind
+from rulegen.model.values import PLAIN_FORMS
 
 # Excel's own limits.
 _MAX_ROWS = 1_048_576
@@ -80,7 +83,8 @@ def _write_delimited(path: Path, rows: Sheet, delimiter: str, compression: str |
     heading_row = [pa.chunked_array([[heading]], TEXT) for heading in rows.headings]
     with path.open("wb") as file, pa.output_stream(file, compression=compression) as output:
         for columns in chain([heading_row], (batch.columns for batch in rows.batches)):
-            cells = [_with_quotes(_as_text(values), delimiter) for values in columns]
+            texts = (_as_text(values) if at in rows.untyped else _disarmed(values) for at, values in enumerate(columns))
+            cells = [_with_quotes(text, delimiter) for text in texts]
             cells[-1] = _join([cells[-1], _text("\n")], "")
             for lines in _join(cells, delimiter).chunks:
                 output.write(string_buffers(lines)[1])
@@ -92,6 +96,23 @@ def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
         return pc.replace_substring_regex(values.cast(TEXT), r"\.0+(Z|[-+]\d+)?$", r"\1")
     is_plain = values.type == TEXT or pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
     return values.cast(TEXT) if is_plain or values.type in (pa.bool_(), pa.date32()) else spelled(values.to_pylist())
+
+
+def _disarmed(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return the values as text, with an apostrophe before any that a spreadsheet would take for a formula."""
+    cells = _as_text(values)
+    if kind_of_type(values.type) is not Kind.TEXT:
+        return cells
+    starts = (
+        characters.take(offsets[:-1], mode="clip")
+        for offsets, characters in map(string_buffers, cells.chunks)
+        if len(characters)
+    )
+    if not any(np.isin(first, list(b"=+-@\t\r")).any() for first in starts):
+        return cells
+    is_number = pc.match_substring_regex(cells, f"^{PLAIN_FORMS[Kind.NUMBER]}%?$")
+    is_formula = pc.and_not(pc.match_substring_regex(cells, r"(?s)^[\t\r]*[-=+@].*[\pL\pN]"), is_number)
+    return pc.if_else(is_formula, _join([_text("'"), cells], ""), cells)
 
 
 def _with_quotes(cells: pa.ChunkedArray, delimiter: str) -> pa.ChunkedArray:

@@ -6,12 +6,13 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from rulegen.backends.database import Record
 from rulegen.logic.search import OutOfEffortError, RuleSearch
 from rulegen.logic.space import Box
-from rulegen.model import Condition, Kind
+from rulegen.model import Condition, Input, Kind, Value
 from rulegen.rule_list import RuleList
 
 # Every value of a set is tried, but only this many in their near spellings.
@@ -31,7 +32,7 @@ class Probes:
 def probes(model: RuleList) -> Probes:
     search = RuleSearch(model)
     names = [declared.name for declared in model.used_inputs]
-    rows = [dict.fromkeys(names)]
+    rows, declared = [dict.fromkeys(names)], {each.name: each for each in model.used_inputs}
     dead = set()
     for position, rule in enumerate(model.all_rules):
         with suppress(OutOfEffortError):
@@ -41,7 +42,7 @@ def probes(model: RuleList) -> Probes:
                 continue
             rows.append(reaching)
             for condition in rule.conditions:
-                rows += _around(search, position, condition, model.kinds[condition.column])
+                rows += _around(search, position, condition, declared[condition.column])
     distinct = dict.fromkeys(tuple(_as_stored(row[name]) for name in names) for row in rows)
     return Probes(list(distinct), frozenset(dead))
 
@@ -52,12 +53,13 @@ def _reaching(search: RuleSearch, position: int, box: Box) -> dict[str, Any] | N
     return None if found is None else search.space.sample(found)
 
 
-def _around(search: RuleSearch, position: int, condition: Condition, kind: Kind) -> Iterator[dict[str, Any]]:
+def _around(search: RuleSearch, position: int, condition: Condition, declared: Input) -> Iterator[dict[str, Any]]:
     """Yield rows on which this one column settles whether the rule fires."""
     column = condition.column
     by_cell: dict[int, dict[str, Any] | None] = {}
-    for value in _edge_values(condition, kind):
-        cell = search.space.axes[column].cell(None if value is math.nan else value)
+    for value in chain(_edge_values(condition, declared.kind), _raw_values(condition, declared)):
+        day = value.date() if isinstance(value, datetime.datetime) else value
+        cell = search.space.axes[column].cell(None if value is math.nan else declared.cleaning.read(day))
         if cell not in by_cell:
             by_cell[cell] = _reaching(search, position, {**search.boxes[position], column: cell})
         if (row := by_cell[cell]) is not None:
@@ -74,6 +76,18 @@ def _edge_values(condition: Condition, kind: Kind) -> Iterator[Any]:
             yield from _moments(value)
         elif kind is Kind.NUMBER:
             yield from _neighbours(value)
+
+
+def _raw_values(condition: Condition, declared: Input) -> Iterator[Value]:
+    """Yield the values that the input's cleaning changes."""
+    cleaning = declared.cleaning
+    raw = [
+        *cleaning.codes(declared.kind),
+        *(alias for alias, meaning in cleaning.aliases if meaning in condition.values),
+    ]
+    yield from raw
+    if cleaning.trimmed:
+        yield from (f"{padding}{value} " for value in (*raw, *condition.values[:1]) for padding in ("  ", "\t"))
 
 
 def _spellings(text: str) -> tuple[str, ...]:

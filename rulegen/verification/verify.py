@@ -3,13 +3,14 @@
 import datetime
 import math
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from rulegen.backends.database import Database, Record, connect
+from rulegen.backends.stored import reworded, table_in
 from rulegen.errors import EngineError, Mention, OptionError, did_you_mean, option
 from rulegen.export.quoting import one_line
 from rulegen.export.sql.dialects import DIALECTS
@@ -128,11 +129,16 @@ def load_rows(database: Database, inputs: Sequence[Input], rows: Sequence[Record
     return table
 
 
-def answers_from(model: RuleList, database: Database, table: str) -> Iterator[tuple[list[Record], list[Answer]]]:
-    """Run the exported SELECT, and yield each batch's inputs, as the database holds them, with its answers."""
+def answers_from(
+    model: RuleList, database: Database, table: str, readings: Mapping[str, str] | None = None
+) -> Iterator[tuple[list[Record], list[Answer]]]:
+    """Run the exported SELECT, and yield each batch's inputs, as the database holds them, with its answers.
+
+    `readings` has the SQL for those inputs that a driver would not send as the engine compares them.
+    """
     exported = model.export("sql", dialect=database.dialect, table=table, **_ANSWER_COLUMNS)
     names = [*(declared.name for declared in model.used_inputs), *_ANSWER_COLUMNS.values()]
-    wanted = ", ".join(map(DIALECTS[database.dialect].name, names))
+    wanted = ", ".join((readings or {}).get(name) or DIALECTS[database.dialect].name(name) for name in names)
     for batch in database.batches(f"SELECT {wanted} FROM (\n{exported}) AS scored"):
         yield [row[: -len(OUTPUTS)] for row in batch], [tuple(row[-len(OUTPUTS) :]) for row in batch]
 
@@ -149,13 +155,28 @@ def _check_options(db: str | None, to: str | None, table: str | None) -> None:
 
 
 def _verify_table(model: RuleList, database: Database, table: str) -> Verification:
-    columns = database.columns(table)
+    stored = table_in(database, table)
+    columns, readings = stored.names.all, {}
     fold = str.lower if DIALECTS[database.dialect].names_ignore_case else str
     present = set(map(fold, columns))
     for name in (declared.name for declared in model.used_inputs):
         if fold(name) not in present:
             raise EngineError(f'The table "{table}" has no column "{name}".{did_you_mean(name, columns)}')
-    result = compare(model, f"{database.title}, table {table}", answers_from(model, database, table))
+        column = next(column for column in columns if fold(column) == fold(name))
+        if stored.types[column] == "money":
+            raise EngineError(
+                f'The column "{column}" has the type money, which SQL cannot compare with a number. '
+                "Cast it to numeric in a view."
+            )
+        is_padded = database.dialect == "postgresql" and stored.types[column] == "character"
+        if (
+            is_padded
+            or stored.types[column] == "bit(1)"
+            or (stored.kinds[column] is Kind.DATE and database.dialect != "sqlite")
+        ):
+            readings[name] = stored.value(column)
+    with reworded():
+        result = compare(model, f"{database.title}, table {table}", answers_from(model, database, table, readings))
     if result.rows == 0:
         raise EngineError(
             f'The table "{table}" has no rows to compare. Leave out {option.table} to check made-up rows.'

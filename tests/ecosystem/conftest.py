@@ -6,11 +6,8 @@ import duckdb
 import pyarrow as pa
 import pytest
 import sqlalchemy
-from click.testing import CliRunner
 from pyarrow import parquet
 from support.engines import servers
-
-from rulegen.cli import main
 
 DATABASES = ("sqlite", "duckdb", "postgresql", "mariadb")
 
@@ -50,12 +47,6 @@ def store(request, tmp_path):
         return Place(name, {"db": url})
 
     return store
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def _store_in_duckdb(url, rows, name):

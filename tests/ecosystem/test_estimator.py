@@ -103,7 +103,7 @@ def test_a_row_that_weighs_nothing_is_left_out():
     table = noisy(classes=3)
     X, y, wanted = table.drop(columns="y"), table["y"], table["y"] != "m"
     fitted = RuleClassifier().fit(X, y, sample_weight=wanted * 3.0)
-    assert fitted.rules_ == RuleClassifier().fit(X[wanted], y[wanted]).rules_
+    assert fitted.rules_.all_rules == RuleClassifier().fit(X[wanted], y[wanted]).rules_.all_rules
     assert fitted.predict_proba(X).shape == (len(X), 3)
 
 

@@ -6,10 +6,8 @@ from functools import partial
 from importlib.util import find_spec
 
 import pytest
-from click.testing import CliRunner
 from support.engines import decisions, servers, sql
 
-from rulegen.cli import main
 from rulegen.verification.runtimes import RUNTIMES
 
 SQL_ENGINES = ["sqlite", "duckdb", "postgresql", "mysql", "spark", "clickhouse"]
@@ -35,13 +33,6 @@ def engine(request, tmp_path_factory):
 def sql_engine(request, tmp_path_factory):
     with ExitStack() as stack:
         yield _start(request, stack, tmp_path_factory.mktemp(request.param))
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch):
-    """Run a command in an empty folder. Any exception but an exit fails the test."""
-    monkeypatch.chdir(tmp_path)
-    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def _start(request, stack, folder):

@@ -80,6 +80,21 @@ def test_missing_values_overlaps_and_the_default(engine):
     assert engine.run([(model, rows)]) == [[default, default, big, other, default, other]]
 
 
+def test_raw_values_are_read_as_the_learner_read_them(engine):
+    model = parse("""
+        input x: number missing (-9999)
+        input c: text trimmed missing ("", "?") reads ("O’Neil" as "O'Neil")
+        rule low: if x <= 499 then "yes"
+        rule named: if c = "O'Neil" then "yes"
+        rule other: if c != "p" then "maybe"
+        rule gaps: if x is missing and c is missing then "maybe"
+    """)
+    rows = [(-9999.0, " p "), (-9998.0, "p"), (500.0, " O’Neil"), (500.0, " ?"), (-9999.0, "  "), (None, "q")]
+    (answers,) = engine.run([(model, rows)])
+    assert [rule for _, rule in answers] == ["default", "low", "named", "default", "gaps", "other"]
+    assert_agrees(engine, [(model, rows), probed(model)])
+
+
 def test_a_timestamp_counts_as_its_day(engine):
     model = parse('input d: date\nrule old: if d <= 1969-12-31 then "yes"')
     rows = [(datetime.datetime(1969, 12, 31, 23, 59, 59),), (datetime.datetime(1970, 1, 1),)]

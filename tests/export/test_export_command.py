@@ -11,28 +11,28 @@ MODEL = lists.parse('input größe: number\nrule R1: if größe > 1 then "yes"')
 
 
 @pytest.fixture(autouse=True)
-def rule_file(cli):
+def rule_file(run):
     MODEL.save("a.rules")
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_the_command_the_file_and_the_library_agree(cli, target):
+def test_the_command_the_file_and_the_library_agree(run, target):
     options = {"dialect": "sqlite"} if target == "sql" else {}
     arguments = ["export", "a.rules", "--to", target, *(f"--{name}={value}" for name, value in options.items())]
     exported = MODEL.export(target, **options)
-    assert cli(*arguments, "-o", "out").exit_code == 0
-    assert cli(*arguments).stdout_bytes == Path("out").read_bytes()
+    assert run(*arguments, "-o", "out").exit_code == 0
+    assert run(*arguments).stdout_bytes == Path("out").read_bytes()
     assert Path("out").read_bytes() == (exported if target == "xlsx" else exported.encode())
 
 
-def test_a_java_class_is_named_as_its_file(cli):
-    cli("export", "a.rules", "--to", "java", "-o", "Risk.java")
+def test_a_java_class_is_named_as_its_file(run):
+    run("export", "a.rules", "--to", "java", "-o", "Risk.java")
     assert "public final class Risk {" in Path("Risk.java").read_text()
 
 
-def test_a_renamed_dmn_input_is_reported(cli):
+def test_a_renamed_dmn_input_is_reported(run):
     lists.with_names(["price ($)"]).save("a.rules")
-    assert "Note: DMN does not allow" in cli("export", "a.rules", "--to", "dmn").stderr
+    assert "Note: DMN does not allow" in run("export", "a.rules", "--to", "dmn").stderr
 
 
 @pytest.mark.parametrize(
@@ -45,15 +45,15 @@ def test_a_renamed_dmn_input_is_reported(cli):
         (["--template", "absent.j2"], "no such file"),
     ],
 )
-def test_a_failure_leaves_the_output_as_it_was(cli, arguments, message):
+def test_a_failure_leaves_the_output_as_it_was(run, arguments, message):
     Path("out").write_text("before")
-    result = cli("export", "a.rules", *arguments, "-o", "out")
+    result = run("export", "a.rules", *arguments, "-o", "out")
     assert (result.exit_code, Path("out").read_text()) == (2, "before")
     assert message in result.stderr
 
 
-def test_the_rule_file_is_never_overwritten(cli):
-    assert cli("export", "a.rules", "--to", "json", "-o", "a.rules").exit_code == 2
+def test_the_rule_file_is_never_overwritten(run):
+    assert run("export", "a.rules", "--to", "json", "-o", "a.rules").exit_code == 2
     assert Path("a.rules").read_text(encoding="utf-8") == str(MODEL)
 
 

@@ -190,13 +190,13 @@ def test_a_lost_connection(postgresql_url):
         database.rows("SELECT 1")
 
 
-def test_the_command(cli, break_export):
+def test_the_command(run, break_export):
     Path("a.rules").write_text(str(MODEL))
-    assert cli("verify", "a.rules", "--db", "sqlite://").exit_code == 0
+    assert run("verify", "a.rules", "--db", "sqlite://").exit_code == 0
     for wrong in ([], ["--to", "dmn"], ["--to", "python", "--table", "t"], ["--to", "java", "--db", "sqlite://"]):
-        assert cli("verify", "a.rules", *wrong).exit_code == 2
+        assert run("verify", "a.rules", *wrong).exit_code == 2
     break_export("x < 5", "x <= 5")
-    result = cli("verify", "a.rules", "--to", "python")
+    result = run("verify", "a.rules", "--to", "python")
     assert result.exit_code == 1
     assert 'x = 5.0, c = "gold"' in result.stdout
     assert 'rulegen: "no" by default\n    export:  "yes" by low' in result.stdout

@@ -128,10 +128,10 @@ STATEMENTS = [
 
 FILES = [
     ("¦", "empty"),
-    ("¦age,city\n1,Paris\n", "first line is: format 1"),
-    ('¦target y\ndefault "b"', "format 1"),
-    ('format ¦2\ntarget y\ndefault "b"', "format 2"),
-    ("format ¦2\nsyntax {of the future}", "Upgrade"),
+    ("¦age,city\n1,Paris\n", "first line is: format 2"),
+    ('¦target y\ndefault "b"', "format 2"),
+    ('format ¦3\ntarget y\ndefault "b"', "format 3"),
+    ("format ¦3\nsyntax {of the future}", "Upgrade"),
     ('¦format 1\ndefault "b"', "no target"),
     *((HEAD + text, remedy) for text, remedy in STATEMENTS),
     *(

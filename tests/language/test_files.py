@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from support.strategies import any_name, any_text, rule_lists
 
 from rulegen import RuleFileError, RuleList, load
+from rulegen.api.files import loads
 from rulegen.language.reader import MAX_MEGABYTES
 from rulegen.model import Comments
 
@@ -20,9 +21,26 @@ def path(tmp_path_factory):
 
 def test_a_file_saved_by_the_first_release_still_opens_with_its_seals_intact():
     model = load(FROZEN)
-    assert str(model) == FROZEN.read_text(encoding="utf-8")
+    assert str(model) == FROZEN.read_text(encoding="utf-8").replace("\nformat 1", "\nformat 2")
     assert [rule.bound for rule in model.rules] == [0.9998, 0.729, 0.6, None]
     assert [rule.stale for rule in model.rules] == [False, False, False, True]
+
+
+LATER_KEYWORDS = (
+    "focus outcomes learned trimmed reads as decimal comma point day month year first years from let or contains "
+    "starts ends with ordered any case ask because decides right probability score"
+)
+
+
+@pytest.mark.parametrize("word", LATER_KEYWORDS.split())
+def test_a_format_1_file_may_use_a_later_keyword_as_a_name(word):
+    model = loads(
+        f"format 1 target y input c: text input {word}: number rule {word}: if {word} > 1 and {word} is not missing "
+        f'then "a" rule b: if 0 < {word} <= 1 and {word} in (1) then "b" default "c"'
+    )
+    assert [model.first_match(lambda rule, x=x: rule.holds({word: x})).id for x in (2, 1, 0)] == [word, "b", "default"]
+    assert loads(str(model)) == model
+    assert loads(f'format 1 target {word} input x: number default "c"').target == word
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])

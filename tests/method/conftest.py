@@ -3,10 +3,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
 import rulegen
-from rulegen.cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -47,12 +45,6 @@ def tennis():
 @pytest.fixture(scope="session")
 def mortgages():
     return rulegen.read_table(EXAMPLES / "mortgages.csv")
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.fixture

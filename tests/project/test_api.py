@@ -67,8 +67,8 @@ def test_a_type_checker_knows_the_keywords_and_the_results(tmp_path):
 
 
 def test_every_call_that_takes_a_table_takes_its_path(tmp_path):
-    table, path = rulegen.read_table(MORTGAGES), tmp_path / "semicolons.txt"
-    table.to_csv(path, sep=";", index=False, decimal=",")
+    table, path = rulegen.read_table(MORTGAGES), tmp_path / "bars.txt"
+    table.to_csv(path, sep="|", index=False)
     for name, options in {"learn": {}, "trace": {}, "tree": {}, "gains": {}, "cross_validate": {"cv": 2}}.items():
         assert str(FUNCTIONS[name](path, "denied", **options)) == str(FUNCTIONS[name](table, "denied", **options))
     assert str(rulegen.sweep(path, "denied", budgets=[1], cv=2)) == str(

@@ -105,7 +105,7 @@ def test_equal_weights_change_nothing(case, weight):
     table, options = case
     options = {name: value for name, value in options.items() if name != "weight"}
     weighted = rulegen.learn(table.assign(w=weight), "y", weight="w", **options)
-    assert weighted == rulegen.learn(table, "y", **options)
+    assert weighted.all_rules == rulegen.learn(table, "y", **options).all_rules
 
 
 @settings(quick, max_examples=25)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
-from rulegen.model import LIMITS, Comments, Condition, Input, Kind, Operand, Operator, Rule, Statistics
+from rulegen.model import LIMITS, Cleaning, Comments, Condition, Input, Kind, Operand, Operator, Rule, Statistics
 from rulegen.rule_list import RuleList
 
 AWKWARD_TEXTS = (
@@ -21,6 +21,20 @@ AWKWARD_NAMES = (
 )
 EDGE_NUMBERS = (0, 1, -1, 5, 100, 0.1, 0.5, 53.85, -2.5, 5.0, 1e-7, 1e15, 123456789)
 
+CLEANINGS = {
+    Kind.TEXT: (
+        *[Cleaning()] * 3,
+        Cleaning(trimmed=True, missing=("", "?", "NULL")),
+        Cleaning(missing=("b", "O'Neil"), aliases=(("north’s", "a"), ("N\u00a0E", "é"))),
+    ),
+    Kind.NUMBER: (*[Cleaning()] * 3, Cleaning(missing=(-9999, 0.5, "n/a")), Cleaning(notation="comma")),
+    Kind.DATE: (
+        *[Cleaning()] * 3,
+        Cleaning(missing=(datetime.date(2024, 3, 1),)),
+        Cleaning(notation="dmy", first_year=1930),
+    ),
+    Kind.BOOLEAN: (Cleaning(), Cleaning(missing=("unknown",))),
+}
 
 any_text = st.sampled_from(AWKWARD_TEXTS) | st.text(max_size=6)
 any_name = st.sampled_from(AWKWARD_NAMES) | st.text(min_size=1, max_size=6)
@@ -77,7 +91,7 @@ def conditions(draw, inputs, values):
 def _inputs(draw, name, texts):
     kind = draw(st.sampled_from(Kind))
     listed = draw(st.lists(texts, max_size=3, unique=True)) if kind is Kind.TEXT else ()
-    return Input(name, kind, tuple(listed), draw(_comments(texts)))
+    return Input(name, kind, tuple(listed), draw(_comments(texts)), draw(st.sampled_from(CLEANINGS[kind])))
 
 
 @st.composite

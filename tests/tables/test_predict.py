@@ -45,7 +45,7 @@ def rule_ids(result):
 
 def test_cells_come_back_unchanged_and_in_order(predict):
     rows = ["note, Amount ,ZIP,since", '"a ""b"",\nc","1,200.50", 7 ,NULL', "=1+1,007,01234,", "é,NA,x,31 Jan 2024"]
-    added = ["prediction,rule_id", "=big,big", "near,local", "old,old"]
+    added = ["prediction,rule_id", "'=big,big", "near,local", "old,old"]
     assert predict("\n".join(rows)).stdout == "".join(f"{row},{more}\n" for row, more in zip(rows, added, strict=True))
 
 
@@ -137,7 +137,7 @@ def test_parquet_keeps_its_types(predict, tmp_path):
     scored = parquet.read_table(tmp_path / "out.parquet")
     assert scored.select(TYPED.column_names).equals(parquet.read_table(io.BytesIO(content)))
     assert predict(content).stdout.splitlines()[1:] == [
-        f"1000.50,x,,[1],{2**60 + 1},=big,big",
+        f"1000.50,x,,[1],{2**60 + 1},'=big,big",
         ",a,2024-01-31 23:00:00,,,old,old",
     ]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from rulegen.export.context import RuleView
 from rulegen.export.limits import form_of
-from rulegen.model import Condition, Input, Kind, Operator, Value
+from rulegen.model import Condition, DecisionList, Input, Kind, Operator, Value
 
 # Every language spells these so that they need no guard.
 _SAFE_WHEN_MISSING = (Operator.MISSING, Operator.NOT_MISSING, Operator.EQUAL, Operator.IN)
@@ -29,13 +29,17 @@ class Naming:
 
 @dataclass(frozen=True)
 class Language:
-    """`patterns` spells each operator's test from `{name}` and `{value}`. Those in `by_kind` take their place."""
+    """`patterns` spells each operator's test from `{name}` and `{value}`. Those in `by_kind` take their place.
+
+    `readers` spells the calls that read an input from a row: `read`, and each helper that cleans it.
+    """
 
     title: str
     literal: Callable[[Value], str]
     patterns: Mapping[Operator, str]
     collection: str
     naming: Naming
+    readers: Mapping[str, str]
     by_kind: Mapping[tuple[Kind, Operator], str] = field(default_factory=dict)
 
 
@@ -68,6 +72,19 @@ class CodeWriter:
                 present.add(condition.column)
         return [self._test(condition) for condition in guarded]
 
+    def reading(self, declared: Input) -> str:
+        """Return the expression that reads an input from `row`, and cleans it."""
+        readers, name, helpers = self._language.readers, self._language.literal(declared.name), _helpers(declared)
+
+        def apply(helper: str, inner: str) -> str:
+            values = ", ".join(map(self._language.literal, helpers.get(helper, ())))
+            return readers[helper].format(inner, name=name, values=values) if helper in helpers else inner
+
+        read = readers["read"].format(
+            apply("blanking", "row"), name=name, kind=declared.kind, Kind=declared.kind.title()
+        )
+        return apply("unless", apply("trimmed", read))
+
     def _name_if_long(self, column: str, values: tuple[Value, ...]) -> None:
         members = list(map(self._language.literal, values))
         variable = self.variables[column]
@@ -83,6 +100,18 @@ class CodeWriter:
         if isinstance(condition.value, tuple):
             value = self._set_names.get((condition.column, condition.value)) or language.collection.format(value)
         return pattern.format(name=self.variables[condition.column], value=value)
+
+
+def helpers_for(model: DecisionList) -> set[str]:
+    """Return the names of the helpers that the code must define."""
+    return {helper for declared in model.used_inputs for helper in _helpers(declared)}
+
+
+def _helpers(declared: Input) -> dict[str, tuple[Value, ...]]:
+    cleaning = declared.cleaning
+    words = () if declared.kind is Kind.TEXT else cleaning.codes(Kind.TEXT)
+    helpers = {"blanking": words, "unless": cleaning.codes(declared.kind)}
+    return {name: values for name, values in helpers.items() if values} | ({"trimmed": ()} if cleaning.trimmed else {})
 
 
 def variables(names: Iterable[str], naming: Naming) -> dict[str, str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from rulegen.errors import ExportError, OptionError, option
 from rulegen.export import limits
-from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case
+from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case, helpers_for
 from rulegen.export.context import RuleView, fill, rule_views
 from rulegen.export.quoting import backslashed, number, one_line, utf16_escapes
 from rulegen.model import OUTPUTS, DecisionList, Kind, Label, Operator, Value
@@ -26,7 +26,7 @@ _KEYWORDS = """
 """
 _TYPES_IN_USE = (
     r"Arrays|Boolean|Decision|Double|IllegalArgumentException|List|LocalDate|Map|Number|Object|Part\d+|RuntimeException"
-    r"|String"
+    r"|String|T"
 )
 _TYPES = {Kind.TEXT: "String", Kind.NUMBER: "Double", Kind.DATE: "LocalDate", Kind.BOOLEAN: "Boolean"}
 _QUOTE = backslashed('"')
@@ -52,8 +52,20 @@ def render(model: DecisionList, *, class_name: str = "Rules") -> str:
         "type": _TYPES.__getitem__,
     }
     parts = [Part(rules, CodeWriter(rules, model.inputs, _JAVA)) for rules in _split(rule_views(model)[:-1])]
-    has_sets = any(isinstance(condition.value, tuple) for condition in model.conditions)
-    return fill("java.j2", model, filters, package=package, name=name, types=types, parts=parts, has_sets=has_sets)
+    has_sets = any(
+        isinstance(condition.value, tuple) for part in parts for rule in part.rules for condition in rule.conditions
+    )
+    return fill(
+        "java.j2",
+        model,
+        filters,
+        package=package,
+        name=name,
+        types=types,
+        parts=parts,
+        has_sets=has_sets,
+        helpers=helpers_for(model),
+    )
 
 
 def literal(value: Value) -> str:
@@ -147,6 +159,12 @@ _JAVA = Language(
         (Kind.DATE, Operator.AT_MOST): "!{name}.isAfter({value})",
         (Kind.DATE, Operator.GREATER): "{name}.isAfter({value})",
         (Kind.DATE, Operator.AT_LEAST): "!{name}.isBefore({value})",
+    },
+    readers={
+        "read": "read{Kind}({0}, {name})",
+        "blanking": "blanking({0}, {name}, {values})",
+        "trimmed": "trimmed({0})",
+        "unless": "unless({0}, {values})",
     },
     collection="Arrays.asList({})",
     naming=Naming(_variable, frozenset({*_KEYWORDS.split(), "row"})),

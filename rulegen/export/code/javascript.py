@@ -4,7 +4,7 @@ import datetime
 import re
 
 from rulegen.export import limits
-from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case
+from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case, helpers_for
 from rulegen.export.context import Filters, fill, rule_views
 from rulegen.export.quoting import backslashed, escape_unprintable, number, one_line
 from rulegen.model import DecisionList, Operator, Value
@@ -13,7 +13,7 @@ _RESERVED = """
     arguments await break case catch class const continue debugger default delete do else enum eval export extends
     false finally for function if implements import in instanceof interface let new null package private protected
     public return static super switch this throw true try typeof undefined var void while with yield
-    row read asText asNumber asDate asBoolean
+    row read asText asNumber asDate asBoolean blanking trimmed unless
 """
 _QUOTE = backslashed('"')
 
@@ -25,9 +25,10 @@ def render(model: DecisionList) -> str:
         "literal": literal,
         "comment": comment,
         "variable": writer.variables.__getitem__,
+        "reading": writer.reading,
         "tests": writer.tests,
     }
-    return fill("javascript.j2", model, filters, sets=writer.sets)
+    return fill("javascript.j2", model, filters, sets=writer.sets, helpers=helpers_for(model))
 
 
 def literal(value: Value) -> str:
@@ -56,6 +57,12 @@ _JAVASCRIPT = Language(
         Operator.NOT_IN: "!{value}.includes({name})",
         Operator.MISSING: "{name} === null",
         Operator.NOT_MISSING: "{name} !== null",
+    },
+    readers={
+        "read": "read({0}, {name}, as{Kind})",
+        "blanking": "blanking({0}, {name}, [{values}])",
+        "trimmed": "trimmed({0})",
+        "unless": "unless({0}, [{values}])",
     },
     collection="[{}]",
     naming=Naming(camel_case, frozenset(_RESERVED.split())),

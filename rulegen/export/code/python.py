@@ -5,8 +5,8 @@ import keyword
 import re
 from collections.abc import Sequence
 
-from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming
-from rulegen.export.context import fill, rule_views
+from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, helpers_for
+from rulegen.export.context import Filters, fill, rule_views
 from rulegen.export.quoting import backslashed, one_line
 from rulegen.model import OUTPUTS, Condition, DecisionList, Kind, Label, Operator, Value
 
@@ -16,14 +16,20 @@ _DIRECTIVE = re.compile(r"(?i)(type|mypy|ruff|fmt|yapf|isort|flake8|pyright)\s*:
 
 def render(model: DecisionList) -> str:
     writer = CodeWriter(rule_views(model), model.inputs, _PYTHON)
-    filters = {
+    filters: Filters = {
         "literal": literal,
         "comment": comment,
         "variable": writer.variables.__getitem__,
+        "reading": writer.reading,
         "header": lambda conditions: _header(writer, conditions),
     }
     return fill(
-        "python.j2", model, filters, sets=writer.sets, types=[_type(output.values(model)) for output in OUTPUTS]
+        "python.j2",
+        model,
+        filters,
+        sets=writer.sets,
+        helpers=helpers_for(model),
+        types=[_type(output.values(model)) for output in OUTPUTS],
     )
 
 
@@ -72,6 +78,12 @@ _PYTHON = Language(
     by_kind={
         (Kind.BOOLEAN, Operator.EQUAL): "{name} is {value}",
         (Kind.BOOLEAN, Operator.NOT_EQUAL): "{name} is not {value}",
+    },
+    readers={
+        "read": "_{kind}({0}, {name})",
+        "blanking": "_blanking({0}, {name}, {values})",
+        "trimmed": "_trimmed({0})",
+        "unless": "_unless({0}, {values})",
     },
     collection="{{{}}}",
     naming=Naming("_".join, frozenset({*keyword.kwlist, "date", "row", "l"})),

@@ -9,11 +9,11 @@ from decimal import Decimal
 
 from rulegen.errors import ExportWarning
 from rulegen.export.code import Naming, is_settled_letter, variables
-from rulegen.export.context import fill
+from rulegen.export.context import fill, rule_views
 from rulegen.export.documents import XML_FILTERS, refuse_control_characters
 from rulegen.export.limits import form_of
 from rulegen.export.quoting import backslashed
-from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Condition, DecisionList, Kind, Operator, Value
+from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Condition, DecisionList, Input, Kind, Operator, Value
 
 _KEYWORDS = (
     "and between else every external false for function if in instance not null of or return satisfies some then true"
@@ -44,18 +44,30 @@ def render(model: DecisionList) -> str:
     if renamed := [f"{name!r} as {names[name]}" for name in names if names[name] != name and name != model.target]:
         message = f"DMN does not allow every column's name. Pass {', '.join(renamed)}."
         warnings.warn(message, ExportWarning, stacklevel=2)
-    cells = {rule.id: _cells(rule.conditions) for rule in model.all_rules}
+    cells = {rule.id: _cells(rule.conditions) for rule in rule_views(model)}
+    readings = {declared.name: _reading(names[declared.name], declared) for declared in model.used_inputs}
     order = {declared.name: at for at, declared in enumerate(model.used_inputs)}
     columns = sorted({column for row in cells.values() for column in row}, key=lambda c: (order[c[0]], c[1]))
     filters = {**XML_FILTERS, "feel": literal, "type": _TYPES.__getitem__}
-    return fill("dmn.j2", model, filters, markup=True, names=names, kinds=model.kinds, columns=columns, cells=cells)
+    return fill(
+        "dmn.j2",
+        model,
+        filters,
+        markup=True,
+        names=names,
+        kinds=model.kinds,
+        columns=columns,
+        cells=cells,
+        readings=readings,
+    )
 
 
 def feel_names(model: DecisionList) -> dict[str, str]:
     """Return the name in DMN of each input and of the target: its own, wherever FEEL can read that."""
     keywords = frozenset(_KEYWORDS.split())
-    # An input named `date` would hide the function that makes dates.
+    # An input named as a function would hide it.
     hidden = {"date"} if any(declared.kind is Kind.DATE for declared in model.used_inputs) else set()
+    hidden |= {"replace"} if any(declared.cleaning.trimmed for declared in model.used_inputs) else set()
     names = [*(declared.name for declared in model.used_inputs), model.target]
     kept = {name: name for name in names if _is_feel_name(name, keywords) and name not in hidden}
     naming = Naming("_".join, keywords | hidden | set(kept))
@@ -69,6 +81,13 @@ def literal(value: Value) -> str:
         return f'date("{value}")'
     # Not every engine reads an exponent.
     return str(value).lower() if isinstance(value, bool) else f"{Decimal(repr(value)):f}"
+
+
+def _reading(name: str, declared: Input) -> str:
+    """Return the expression for an input as the rules see it."""
+    value = f'replace({name}, "^ +| +$", "")' if declared.cleaning.trimmed else name
+    codes = [f"{value} = {literal(code)}" for code in declared.cleaning.codes(declared.kind)]
+    return f"if {' or '.join([f'{name} = null', *codes])} then null else {value}" if codes or value != name else name
 
 
 def _is_feel_name(name: str, keywords: frozenset[str]) -> bool:

@@ -13,8 +13,13 @@ def render(model: DecisionList) -> str:
     document = {
         "format": FORMAT_VERSION,
         "target": model.target,
+        "focus": model.focus,
+        "outcomes": model.outcomes,
         "comments": list_comments(model),
-        "inputs": [{"name": each.name, "kind": each.kind, "values": each.values} for each in model.inputs],
+        "inputs": [
+            {"name": each.name, "kind": each.kind, "values": each.values, **asdict(each.cleaning)}
+            for each in model.inputs
+        ],
         "rules": list(map(_rule, rules)),
         "default": default.label,
         "default_comments": default.comments,

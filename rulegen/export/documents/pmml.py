@@ -9,6 +9,7 @@ from rulegen.export.context import fill
 from rulegen.export.documents import XML_FILTERS, refuse_control_characters
 from rulegen.export.quoting import number, one_line
 from rulegen.model import Condition, DecisionList, Kind, Operator, Value
+from rulegen.wording import free_name
 
 # Whole numbers are doubles too: an evaluator's integer has 32 bits.
 _TYPES = {Kind.TEXT: "string", Kind.NUMBER: "double", Kind.DATE: "date", Kind.BOOLEAN: "boolean"}
@@ -43,13 +44,19 @@ def render(model: DecisionList, **chosen_names: str) -> str:
     refuse_control_characters(model)
     limits.refuse_inexact_numbers(model, "PMML")
     names = limits.output_names(model, chosen_names, model.target)
+    cleaned = [each for each in model.used_inputs if each.cleaning.trimmed or each.cleaning.codes(each.kind)]
+    fields: dict[str, str] = {}
+    for each in cleaned:
+        fields[each.name] = free_name(each.name, {*model.kinds, model.target, *names, *fields.values()}, "cleaned ")
     filters = {
         **XML_FILTERS,
         "value": _text,
         "one_line": one_line,
         "type": _TYPES.__getitem__,
         "optype": _OPTYPES.__getitem__,
-        "predicates": lambda conditions: [p for condition in conditions for p in _predicates(condition)],
+        "predicates": lambda conditions: [
+            p for c in conditions for p in _predicates(c, fields.get(c.column, c.column))
+        ],
     }
     whole = all(type(label) is int and abs(label) < 2**31 for label in model.labels)
     return fill(
@@ -59,6 +66,7 @@ def render(model: DecisionList, **chosen_names: str) -> str:
         markup=True,
         label_type="integer" if whole else _TYPES[model.label_kind],
         names=names,
+        derived=[(fields[each.name], each) for each in cleaned],
     )
 
 
@@ -68,9 +76,9 @@ def _text(value: Value) -> str:
     return number(value) if isinstance(value, int | float) else str(value)
 
 
-def _predicates(condition: Condition) -> Iterator[Predicate]:
+def _predicates(condition: Condition, field: str) -> Iterator[Predicate]:
     """Yield predicates that, all together, say what the condition does."""
-    field, values = condition.column, list(map(_text, condition.values))
+    values = list(map(_text, condition.values))
     operator = limits.form_of(condition, _OPERATORS, "PMML")
     if not isinstance(condition.value, tuple):
         yield Predicate("simple", field, operator, values)

@@ -2,13 +2,14 @@
 
 import datetime
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rulegen.errors import ExportError
 from rulegen.export.context import RuleView, list_comments, rule_views
 from rulegen.language.english import Phrase, clauses
 from rulegen.model import DecisionList, Label, Value
+from rulegen.wording import listed
 
 _MOST_COLUMNS = 16_384
 _LONGEST_TEXT = 32_767
@@ -49,7 +50,9 @@ def render(model: DecisionList) -> bytes:
         raise ExportError(f"The table needs {len(headings):,} columns, and a worksheet has {_MOST_COLUMNS:,}.")
     table: list[list[Cell]] = [[(heading, "heading") for heading in headings]]
     table += [_row(rule, model) for rule in rule_views(model)]
-    notes: list[list[Cell]] = [[(line, "text")] for line in (*_HOW_TO_READ, *list_comments(model))]
+    notes: list[list[Cell]] = [
+        [(line, "text")] for line in (*_HOW_TO_READ, *_on_cleaning(model), *list_comments(model))
+    ]
 
     saved = io.BytesIO()
     with xlsxwriter.Workbook(saved, {"in_memory": True}) as workbook:
@@ -61,6 +64,14 @@ def render(model: DecisionList) -> bytes:
         rules.repeat_rows(0)
         _add_sheet(workbook, "Notes", notes, styles).set_column(0, 0, 110)
     return saved.getvalue()
+
+
+def _on_cleaning(model: DecisionList) -> Iterator[str]:
+    for used in model.used_inputs:
+        if used.cleaning.trimmed:
+            yield f"{used.name}: spaces at either end do not count."
+        if used.cleaning.missing:
+            yield f"{used.name}: {listed(map(_shown, used.cleaning.missing), 'or')} is a missing value."
 
 
 def _row(rule: RuleView, model: DecisionList) -> list[Cell]:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from rulegen.errors import OptionError, option
 from rulegen.export.quoting import Quote, backslashed, doubling, spliced, sql_number
 from rulegen.model import Kind
+from rulegen.model.values import PLAIN_FORMS
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,11 @@ class Dialect:
     as_number: str = "{}"
     as_date: str = "CAST({} AS DATE)"
     as_boolean: str = "{}"
+    # A column of any type as text, without the spaces at its ends.
+    trimmed: str = "TRIM({})"
     # Where a column of Yes and No may well be stored as BOOLEAN, it is left uncast and its literals are written so.
     yes_or_no: str | None = None
+    is_boolean: str = ""
     # Ends every compared text, where `=` would ignore trailing spaces.
     text_end: str = ""
     # Turns NaN into NULL. An engine either ranks NaN above every number, or has it fail every order.
@@ -88,7 +92,10 @@ DIALECTS = {
         "DuckDB",
         as_text="{}::TEXT COLLATE C",
         yes_or_no="{} COLLATE C",
-        as_number="{}::DOUBLE",
+        is_boolean="typeof({}) = 'BOOLEAN'",
+        trimmed="trim({}::TEXT, ' ')",
+        # Without TRY, the least and greatest values of a Parquet file, which leave NaN out, would settle comparisons.
+        as_number="TRY({})::DOUBLE",
         as_date="{}::DATE",
         without_nan="NULLIF({}, 'NaN')",
     ),
@@ -97,6 +104,8 @@ DIALECTS = {
         double="float8",
         as_text='{}::text COLLATE "C"',
         yes_or_no='{} COLLATE "C"',
+        is_boolean="pg_typeof({}) = 'boolean'::regtype",
+        trimmed="trim({}::text)",
         as_number="{}::float8",
         as_date="{}::date",
         without_nan="NULLIF({}, 'NaN')",
@@ -109,6 +118,16 @@ DIALECTS = {
         # What a backslash means depends on the server's mode.
         string=spliced("CHAR({} USING utf8mb4)", also=r"\\", join=", ", whole="CONCAT({})"),
         as_text="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
+        # The date 0000-00-00 stands for no value.
+        as_date="IF(DAY({0}) > 0, CAST({0} AS DATE), NULL)",
+        # MySQL reads any word as 0, or as no date. Only a column of text has a character set other than `binary`.
+        misfits={
+            Kind.NUMBER: f"CHARSET({{0}}) <> 'binary' AND {{0}} NOT REGEXP '^ *{PLAIN_FORMS[Kind.NUMBER]} *$'",
+            Kind.DATE: "CHARSET({0}) <> 'binary' AND {0} NOT REGEXP '^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}'",
+            Kind.BOOLEAN: "CHARSET({0}) <> 'binary' AND {0} NOT REGEXP '^[01]$'",
+        },
+        # A query cannot raise an error, but an overflow quotes its expression in one.
+        failure="EXP(1000 + LENGTH({message}) + LENGTH({column}))",
         bad_name=(
             r"(?s)[ \t-\r]\Z|[\U00010000-\U0010ffff]|.{65}",
             "a name has at most 64 characters, no emoji and no space at its end",
@@ -118,6 +137,9 @@ DIALECTS = {
         "Spark",
         name=doubling("`"),
         string=backslashed("'", {"${": "\\u0024{"}),
+        # By way of bytes, a column sheds its collation.
+        as_text="string(binary(string({})))",
+        trimmed="trim(string({}))",
         as_number="double({})",
         without_nan="nanvl({}, NULL)",
         bad_name=(r"\$\{", "it reads ${...} as a variable, even in a name"),
@@ -129,6 +151,7 @@ DIALECTS = {
         string=backslashed("'"),
         date="'{}'",
         double="Float64",
+        trimmed="trimBoth(toString({}))",
         as_number="toFloat64({})",
         as_date="toDate32({})",
         without_nan="if(isNaN({0}), NULL, {0})",
@@ -142,6 +165,8 @@ DIALECTS = {
         name=backslashed("`"),
         string=backslashed("'"),
         double="FLOAT64",
+        as_text="COLLATE(CAST({} AS STRING), '')",
+        trimmed="TRIM(CAST({} AS STRING), ' ')",
         without_nan="IF(IS_NAN({0}), NULL, {0})",
         nan_is_largest=False,
         bad_name=(
@@ -153,6 +178,8 @@ DIALECTS = {
     "snowflake": Dialect(
         "Snowflake",
         string=backslashed("'"),
+        as_text="COLLATE({}::STRING, '')",
+        trimmed="TRIM({}::STRING)",
         as_number="{}::DOUBLE",
         without_nan="NULLIF({}, 'NaN'::DOUBLE)",
         names_ignore_case=False,
@@ -169,6 +196,7 @@ DIALECTS = {
         double="float",
         as_text="({} + N'|') COLLATE Latin1_General_100_BIN2",
         text_end="|",
+        trimmed="LTRIM(RTRIM({}))",
         as_number="CAST({} AS float)",
         bad_name=(r"(?s)\\[\r\n]|.{129}", "a name has at most 128 characters, and no backslash before a line break"),
     ),
@@ -178,6 +206,7 @@ DIALECTS = {
         string=spliced("CHR({})", also="&"),
         booleans=("0", "1"),
         double="BINARY_DOUBLE",
+        as_text="{} COLLATE BINARY",
         as_number="TO_BINARY_DOUBLE({})",
         as_date="TRUNC({})",
         without_nan="NANVL({}, NULL)",
@@ -190,6 +219,7 @@ DIALECTS = {
     ),
     "trino": Dialect(
         "Trino",
+        trimmed="trim(CAST({} AS VARCHAR), ' ')",
         as_number="CAST({} AS DOUBLE)",
         without_nan="IF(is_nan({0}), NULL, {0})",
         nan_is_largest=False,

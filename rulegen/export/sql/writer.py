@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rulegen.errors import ExportError, ExportWarning, OptionError
 from rulegen.export import limits
+from rulegen.export.context import with_aliases
 from rulegen.export.sql.dialects import Dialect, dialect_named
 from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Condition, DecisionList, Kind, Operator, Output, Value
 
@@ -50,11 +51,6 @@ class SqlWriter:
         columns = {used.name: used.name for used in model.used_inputs} if columns is None else columns
         _check_list(model, columns.values(), self.dialect)
         self._names = columns
-        self._columns = {name: self.dialect.name(column) for name, column in columns.items()}
-        self._readings = {
-            name: getattr(self.dialect, f"as_{model.kinds[name]}").format(column)
-            for name, column in self._columns.items()
-        }
         self._failed_by_nan = _ALWAYS_FAILED_BY_NAN | (frozenset() if self.dialect.nan_is_largest else LOWER_LIMITS)
         # Text that is nothing but words for true and false may be stored as BOOLEAN.
         self._yes_or_no_columns = {
@@ -62,6 +58,8 @@ class SqlWriter:
             for name, values in model.known_values.items()
             if model.kinds[name] is Kind.TEXT and all(value.lower() in _YES_OR_NO for value in values)
         }
+        self._columns = {name: self._without_words(name, self.dialect.name(column)) for name, column in columns.items()}
+        self._readings = {name: self._reading(name, column) for name, column in self._columns.items()}
 
     def tests(self, conditions: Sequence[Condition]) -> list[str]:
         """Return one test for each of a rule's conditions; they are right when joined by AND."""
@@ -70,7 +68,7 @@ class SqlWriter:
 
     def where(self, conditions: Sequence[Condition]) -> str:
         """Return a test that is true for the rows that meet the conditions, and false or NULL for the rest."""
-        return " AND ".join(self.tests(conditions))
+        return " AND ".join(self.tests(with_aliases(conditions, self.model)))
 
     def position(self) -> str:
         """Return an expression for the position of the deciding rule, or the number of rules for the default."""
@@ -103,16 +101,45 @@ class SqlWriter:
             return self.dialect.booleans[value]
         return self.dialect.date.format(value) if isinstance(value, datetime.date) else self.dialect.number(value)
 
+    def _without_words(self, name: str, column: str) -> str:
+        """Blank the words that stand for no value among numbers, dates or booleans, which may be stored as text."""
+        words = [] if self.model.kinds[name] is Kind.TEXT else self.model.cleanings[name].codes(Kind.TEXT)
+        if not words:
+            return column
+        text = self.dialect.as_text.format(self.dialect.trimmed.format(column))
+        return f"(CASE WHEN {text} NOT IN ({', '.join(map(self._compared, words))}) THEN {column} END)"
+
+    def _reading(self, name: str, column: str) -> str:
+        """Return a column as the rules see it."""
+        kind, cleaning, dialect = self.model.kinds[name], self.model.cleanings[name], self.dialect
+        if dialect.yes_or_no and name in self._yes_or_no_columns and cleaning.changes_values:
+            column = self._spelling_booleans(name, column)
+        reading = getattr(dialect, f"as_{kind}").format(dialect.trimmed.format(column) if cleaning.trimmed else column)
+        for code in cleaning.codes(kind):
+            if code != "" or dialect.has_empty_text:
+                reading = f"NULLIF({reading}, {self._compared(code)})"
+        return reading
+
+    def _spelling_booleans(self, name: str, column: str) -> str:
+        """Return a column as text. If it is stored as BOOLEAN, that is the rules' own word for each of its values."""
+        words = {value.lower()[:1] in "yt1": value for value in self.model.known_values[name]}
+        branches = "".join(f"WHEN '{str(truth).lower()}' THEN {self.literal(word)} " for truth, word in words.items())
+        spelled = f"CASE {column}::text {branches}ELSE {column}::text END" if words else f"{column}::text"
+        return f"(CASE WHEN {self.dialect.is_boolean.format(column)} THEN {spelled} ELSE {column}::text END)"
+
+    def _compared(self, value: Value) -> str:
+        return self.literal(value + self.dialect.text_end if isinstance(value, str) else value)
+
     def _test(self, condition: Condition, safe_from_nan: bool) -> str:
         kind, form = self.model.kinds[condition.column], limits.form_of(condition, _OPERATORS, self.dialect.title)
         column, subject = self._columns[condition.column], self._readings[condition.column]
+        is_cleaned = self.model.cleanings[condition.column].changes_values
         if kind is Kind.NUMBER and not (condition.values and safe_from_nan):
             subject = self.dialect.without_nan.format(subject)
         if not condition.values:
-            return f"{column if kind is Kind.TEXT else subject} {form}"
-        ended = (value + self.dialect.text_end if isinstance(value, str) else value for value in condition.values)
-        literals = map(self.literal, ended)
-        if self.dialect.yes_or_no and condition.column in self._yes_or_no_columns:
+            return f"{column if kind is Kind.TEXT and not is_cleaned else subject} {form}"
+        literals = map(self._compared, condition.values)
+        if self.dialect.yes_or_no and condition.column in self._yes_or_no_columns and not is_cleaned:
             subject, literals = column, map(self.dialect.yes_or_no.format, literals)
         return f"{subject} {form.format(', '.join(literals))}"
 
@@ -155,7 +182,7 @@ def _check_inputs(columns: Iterable[str], dialect: Dialect) -> None:
 def _check_values(model: DecisionList, dialect: Dialect) -> None:
     first, last = dialect.years
     for place, value in limits.values(model):
-        if value == "" and not dialect.has_empty_text:
+        if value == "" and not dialect.has_empty_text and not place.startswith("The input"):
             raise ExportError(f'{place}: {dialect.title} takes empty text for NULL, so it cannot express "".')
         if isinstance(value, datetime.date) and not first <= value.year <= last:
             raise ExportError(f"{place}: {dialect.title} has the years {first} to {last}, so it cannot hold {value}.")

@@ -1,5 +1,6 @@
 """A module a format, each with a `read` that returns a Source. Only the one that a file needs is imported."""
 
+import errno
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,12 +10,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from rulegen.columns.names import Names
-from rulegen.errors import TableError
-from rulegen.files import PathLike, explain_unreadable
+from rulegen.errors import OutputError, TableError
+from rulegen.files import STDIN, PathLike, explain_unreadable
 from rulegen.options import Reading
 from rulegen.tables.limits import check_width
 from rulegen.tables.source import Source
-from rulegen.tables.unpacking import STDIN, PlainFile, unpacked
+from rulegen.tables.unpacking import PlainFile, unpacked
 
 _MODULES = {"csv": "delimited", "xlsx": "workbook", "jsonl": "json_lines"}
 _BY_SIGNATURE = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xlsx"}
@@ -46,6 +47,10 @@ def reported(path: PathLike) -> Iterator[None]:
     except pa.ArrowException as error:
         raise TableError(f"{shown}: cannot read it: {error}") from error
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise OutputError(
+                f"{tempfile.gettempdir()}: cannot keep a copy of {shown} there: {error.strerror}."
+            ) from error
         raise TableError(explain_unreadable(error.filename or shown, error)) from error
 
 
@@ -56,3 +61,11 @@ def _format_of(file: PlainFile) -> str:
         return "c45"
     by_text = "jsonl" if file.opening(2) == b'{"' else "csv"
     return _BY_SIGNATURE.get(file.opening(4)) or _BY_SUFFIX.get(suffix, by_text)
+
+
+def companions(path: Path) -> list[Path]:
+    """Return the other files that are read along with this one."""
+    if path.suffix.lower() not in _C45_SUFFIXES:
+        return []
+    others = (path.with_suffix(suffix.upper() if path.suffix.isupper() else suffix) for suffix in (".names", ".data"))
+    return [other for other in others if other.exists()]

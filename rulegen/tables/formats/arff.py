@@ -1,7 +1,8 @@
 """Weka's ARFF, dense or sparse."""
 
+import datetime
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from rulegen.columns.words import quoted
@@ -13,6 +14,18 @@ from rulegen.tables.unpacking import PlainFile, as_utf8, lines_of
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}},]|[^\s{{}},%]+")
+_DIRECTIVES = {
+    "yy": "%y",
+    "y": "%Y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "M": "%m",
+    "d": "%d",
+    "D": "%j",
+    "EEEE": "%A",
+    "E": "%a",
+}
+_DIRECTIVES |= {"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X": "%z", "z": "%Z"}
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _KINDS = {"numeric": Kind.NUMBER, "real": Kind.NUMBER, "integer": Kind.NUMBER, "string": Kind.TEXT, "date": Kind.DATE}
 
@@ -37,6 +50,8 @@ def _attributes(lines: Iterator[tuple[int, str]]) -> Iterator[Attribute]:
                 continue
             case [keyword, name, "{", *values, "}"] if keyword.lower() == "@attribute":
                 yield Attribute(_unquoted(name), Kind.TEXT, [_unquoted(value) for value in values if value != ","])
+            case [keyword, name, kind, pattern] if (keyword.lower(), kind.lower()) == ("@attribute", "date"):
+                yield Attribute(_unquoted(name), Kind.DATE, read=_date_reader(_unquoted(pattern), number))
             case [keyword, name, kind, *_] if keyword.lower() == "@attribute" and kind.lower() in _KINDS:
                 yield Attribute(_unquoted(name), _KINDS[kind.lower()])
             case _:
@@ -44,6 +59,28 @@ def _attributes(lines: Iterator[tuple[int, str]]) -> Iterator[Attribute]:
                     f"line {number}: expected @data, or an @attribute that is numeric, string, date or a list of "
                     f"values in braces, not {quoted(line)}."
                 )
+
+
+def _date_reader(pattern: str, line: int) -> Callable[[str], str]:
+    """Return a function that respells a date in Java's `pattern`. A year of two digits stays so, for the reader."""
+
+    def directive(part: re.Match[str]) -> str:
+        if not part[1]:
+            return part[0].strip("'").replace("%", "%%")
+        if (found := _DIRECTIVES.get(part[0][:4]) or _DIRECTIVES.get(part[1])) is None:
+            raise TableError(f"line {line}: the part {quoted(part[0])} of the date format is not known.")
+        return found
+
+    form = re.sub(r"([A-Za-z])\1*|'[^']*'|%", directive, pattern)
+
+    def read(cell: str) -> str:
+        try:
+            day = datetime.datetime.strptime(cell, form).date()
+        except ValueError:
+            raise ValueError(f"{quoted(cell)} is not a date in the format {quoted(pattern)}") from None
+        return day.strftime("%d %b %y") if "%y" in form else day.isoformat()
+
+    return read
 
 
 def _target(attributes: Sequence[Attribute]) -> str:

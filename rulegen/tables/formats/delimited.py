@@ -3,18 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulegen.columns.words import string_buffers
 from rulegen.errors import TableError, option
 from rulegen.options import Reading
 from rulegen.parallel import in_order, thread_count
-from rulegen.tables.formats.records import ParsedRows, as_lists, blocks_of, parse
+from rulegen.tables.formats.records import ParsedRows, as_lists, blocks_of, parse, with_single_spaces
 from rulegen.tables.layout import HEAD_ROWS, NumberedRow, find_header
 from rulegen.tables.limits import MAX_CELL_LENGTH
 from rulegen.tables.source import Batch, Header, Source, joined
@@ -28,6 +30,8 @@ _BLOCK_BYTES = 2 << 20
 _BLOCK_BYTES_A_COLUMN = 4 << 10
 # Each thread holds a block, so their number sets the memory that streaming takes.
 _MOST_BLOCKS = 4
+# A pattern can count no further.
+_WIDEST_SWALLOWED = 1000
 _BLANK = " \t\u00a0\x1a"
 
 
@@ -40,12 +44,16 @@ def read(file: PlainFile, reading: Reading) -> Source:
     delimiter = reading.delimiter or (announced[1] if announced else _detect_delimiter("".join(lines)))
     skipped = reading.skipped_rows | ({1} if announced else set())
     head = [row for row in islice(_first_rows(path, delimiter), head_rows) if row[0] not in skipped]
+    if reading.delimiter is None and not announced:
+        _check_not_parted_by_spaces(head)
     header = _without_trailing_blanks(find_header(head, reading.header_row))
     widths = Counter(len(cells) for number, cells in head if number > header.number and any(cells))
     width = max([len(header.headings), *(width for width, _ in widths.most_common(1))])
-    body = _Body(path, delimiter, header.number, header.names, width, skipped)
-    # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    usual_decimal = None if delimiter == ";" else "point"
+    body = _Body(
+        path, delimiter, header.number, header.names, width, skipped, trusts_quotes=reading.delimiter is not None
+    )
+    # Where the comma is the decimal mark, spreadsheets write semicolons or tabs.
+    usual_decimal = None if delimiter in ";\t" else "point"
     return Source(header.names, body.batches, header.headings, is_text=True, usual_decimal=usual_decimal)
 
 
@@ -60,6 +68,18 @@ def _detect_delimiter(head: str) -> str:
 
     scores = {delimiter: evenness(delimiter) for delimiter in _DELIMITERS if delimiter in head}
     return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+
+
+def _check_not_parted_by_spaces(head: Sequence[NumberedRow]) -> None:
+    """A table of one column, in which every cell has the same number of words, is more likely one of several."""
+    rows = [cells for _, cells in head if any(cells)]
+    if len(rows) > 2 and all(len(cells) == 1 for cells in rows):
+        lines = as_lists(with_single_spaces("\n".join(cells[0] for cells in rows).encode()), " ")
+        if len(set(map(len, lines))) == 1 < len(lines[0]):
+            raise TableError(
+                f"its cells seem to be parted by spaces. If they are, pass {option.delimiter('space')}. "
+                f"If it has one column, pass {option.delimiter(',')}."
+            )
 
 
 def _first_rows(path: Path, delimiter: str) -> Iterator[NumberedRow]:
@@ -78,6 +98,15 @@ def _without_trailing_blanks(header: Header) -> Header:
     return Header(header.number, header.headings[: last + 1])
 
 
+class _Part(NamedTuple):
+    """Rows of one width. A line with no separator is no row, and `swallowing` is one that a stray quote has merged."""
+
+    rows: ParsedRows
+    is_row: np.ndarray
+    is_empty: np.ndarray
+    swallowing: int | None
+
+
 @dataclass(frozen=True)
 class _Body:
     """The rows under the header. `width` counts a usual row's cells, with those after its trailing separators."""
@@ -88,6 +117,7 @@ class _Body:
     names: list[str]
     width: int
     skipped: Collection[int]
+    trusts_quotes: bool
 
     def batches(self) -> Iterator[Batch]:
         blocks = blocks_of(self.path, self.delimiter, max(_BLOCK_BYTES, self.width * _BLOCK_BYTES_A_COLUMN))
@@ -95,20 +125,46 @@ class _Body:
         for parts in in_order(self._parse, blocks, min(thread_count(), _MOST_BLOCKS)):
             if parts is None:
                 raise _open_quote(first)
-            if kept := [batch for part in parts if (batch := self._data(part.cells, part.positions + first))]:
+            if kept := [batch for part in parts if (batch := self._data(part, part.rows.positions + first))]:
                 yield kept[0] if len(kept) == 1 else _in_order(joined(kept))
-            first += sum(len(part.positions) for part in parts)
+            first += sum(len(part.rows.positions) for part in parts)
 
-    def _parse(self, block: bytes | None) -> list[ParsedRows] | None:
-        return None if block is None else parse(block, self.delimiter, self.width)
+    def _parse(self, block: bytes | None) -> list[_Part] | None:
+        if block is None:
+            return None
+        parts = []
+        for rows in parse(block, self.delimiter, self.width):
+            cells, is_empty = rows.cells, _are_blank(rows.cells.columns, len(rows.cells))
+            is_row = ~is_empty | (cells.num_columns >= len(self.names))
+            if cells.num_columns == 1:
+                # The cell `""` is how a table of one column writes a gap.
+                is_row = ~is_empty | (is_row & pc.equal(cells[0], "").fill_null(False).to_numpy())
+                is_empty = ~is_row
+            elif is_empty.any():
+                # Arrow gives an empty line the same cells as a row of nothing but separators.
+                is_row &= ~np.isin(rows.positions, parse(block, self.delimiter, 1)[0].positions)
+            is_trusted = self.trusts_quotes or b'"' not in block
+            parts.append(_Part(rows, is_row, is_empty, None if is_trusted else self._swallowing(cells)))
+        return parts
 
-    def _data(self, cells: pa.Table, numbers: np.ndarray) -> Batch | None:
+    def _swallowing(self, cells: pa.Table) -> int | None:
+        """Return the first row with a cell that looks like the rest of its own line, and the lines below it."""
+        found, mark = [], rf"\x{{{ord(self.delimiter):x}}}"
+        cell = rf"[^\n{mark}]*"
+        for before, column in enumerate(cells.columns):
+            if cells.num_columns <= _WIDEST_SWALLOWED and any(
+                b"\n" in string_buffers(chunk)[1].tobytes() for chunk in column.chunks
+            ):
+                after, whole = cells.num_columns - 1 - before, cells.num_columns - 1
+                first, middle, last = (f"{cell}({mark}{cell}){{{count}}}" for count in (after, whole, before))
+                lines = rf"^{first}\n({middle}\n){'+' if whole < 2 else '*'}{last}$"
+                found.append(pc.index(pc.match_substring_regex(column, lines), True).as_py())
+        return min((row for row in found if row >= 0 and cells.num_columns > 1), default=None)
+
+    def _data(self, part: _Part, numbers: np.ndarray) -> Batch | None:
         """Keep the rows that are data, given some of one width. One that does not fit the header is an error."""
-        count = len(self.names)
-        is_empty = _are_blank(cells.columns, len(cells))
-        if count == 1 == cells.num_columns:
-            is_empty &= pc.not_equal(cells[0], "").fill_null(True).to_numpy()
-        is_data = ~is_empty & (numbers > self.header_row) & ~np.isin(numbers, list(self.skipped))
+        cells, count = part.rows.cells, len(self.names)
+        is_data = part.is_row & (numbers > self.header_row) & ~np.isin(numbers, list(self.skipped))
         fits = _are_blank(cells.columns[count:], len(cells)) & (cells.num_columns >= count)
         for number in numbers[is_data & ~fits][:1].tolist():
             cause = "" if cells.num_columns < count else f" A cell that holds {self.delimiter!r} needs quotes."
@@ -117,12 +173,21 @@ class _Body:
                 f"{count}.{cause} Correct the row, or leave it out with {option.skip_row(number)}. "
                 f"If the layout was misjudged, pass {option.delimiter} or {option.header_row}."
             )
+        if part.swallowing is not None and is_data[part.swallowing]:
+            raise TableError(
+                f'row {numbers[part.swallowing]} opens a quote (") that runs on through what look like further rows. '
+                f"Remove the quote or, if the cell really has several lines, pass {option.delimiter(self.delimiter)}."
+            )
         rows = np.flatnonzero(is_data)
         if not len(rows):
             return None
         cells = pa.table(cells.columns[:count], self.names)
         is_one_run = rows[-1] - rows[0] == len(rows) - 1
-        batch = Batch(cells.slice(rows[0], len(rows)) if is_one_run else cells.filter(is_data), numbers[rows])
+        batch = Batch(
+            cells.slice(rows[0], len(rows)) if is_one_run else cells.filter(is_data),
+            numbers[rows],
+            empty=numbers[is_data & part.is_empty],
+        )
         _check_cell_lengths(batch)
         return batch
 
@@ -139,7 +204,7 @@ def _are_blank(columns: Sequence[pa.ChunkedArray], row_count: int) -> np.ndarray
 
 def _in_order(batch: Batch) -> Batch:
     order = np.argsort(batch.numbers)
-    return Batch(batch.cells.take(order), batch.numbers[order])
+    return replace(batch, cells=batch.cells.take(order), numbers=batch.numbers[order])
 
 
 def _check_cell_lengths(batch: Batch) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rulegen.errors import TableError
 from rulegen.options import Reading
-from rulegen.tables.limits import check_width
+from rulegen.tables.limits import check_density, check_width
 from rulegen.tables.source import Header, Source, source_of
 from rulegen.tables.unpacking import PlainFile, as_utf8, lines_of
 
@@ -24,6 +24,7 @@ def read(file: PlainFile, reading: Reading) -> Source:
             raise TableError(f'{unit} {number} is not a JSON object, such as {{"name": "value"}}.')
     keys = list(dict.fromkeys(key for record in records.values() for key in record))
     check_width(len(keys))
+    check_density(len(records), len(keys), path.stat().st_size)
     columns = [[_cell(record.get(key)) for record in records.values()] for key in keys]
     return source_of(Header(0, keys), columns, list(records), unit)
 

@@ -14,6 +14,7 @@ from pyarrow import csv
 
 from rulegen.columns.words import TEXT
 from rulegen.errors import TableError
+from rulegen.scoring.matching import pack
 from rulegen.tables.limits import MAX_LINE_LENGTH, check_width
 
 # Arrow splits at one byte, so any other delimiter is swapped for this one.
@@ -45,21 +46,26 @@ def blocks_of(path: Path, delimiter: str, size: int) -> Iterator[bytes | None]:
         while data := data + (more := file.read(max(size, len(data)))):
             if not delimiter.isascii():
                 data = data.replace(delimiter.encode(), _STAND_IN.encode())
-            has_quotes = b'"' in data
-            if has_quotes and b' "' in data:
+            end, has_quotes = _last_line_start(data) if more else len(data), b'"' in data
+            if has_quotes and not _has_plain_quotes(data, end, ord(_byte_for(delimiter))):
                 data = padded.sub(rb"\1", data)
-            # A CR at the very end may be half of a line end.
-            end = _line_start(data, len(data) - data.endswith(b"\r")) if more else len(data)
-            while has_quotes and (opening := cast(re.Match, closed.match(data, 0, end)).end()) < end:
-                end = _line_start(data, opening)
+                end = _last_line_start(data) if more else len(data)
+                while (opening := cast(re.Match, closed.match(data, 0, end)).end()) < end:
+                    end = _line_start(data, opening)
             if end:
-                yield data[:end]
+                yield with_single_spaces(data[:end]) if delimiter == " " else data[:end]
                 data = data[end:]
             elif not more or len(data) > MAX_LINE_LENGTH:
                 if not has_quotes:
                     raise TableError(f"a line is longer than the limit of {MAX_LINE_LENGTH:,} bytes.")
                 yield None
                 return
+
+
+def with_single_spaces(block: bytes) -> bytes:
+    """Where blanks part the cells, make one space of each run between two cells, and drop those at a line's ends."""
+    ends = rb"(?<![^\r\n])[ \t]++|[ \t]++(?![^\r\n])"
+    return re.sub(rb"(%b)|%b|([ \t])[ \t]*+" % (_ON_ONE_LINE, ends), lambda m: m[1] or (b" " if m[2] else b""), block)
 
 
 def parse(block: bytes, delimiter: str, width: int) -> list[ParsedRows]:
@@ -117,6 +123,27 @@ def _cells(block: bytes, delimiter: str, width: int, on_other_width: Callable[[A
 
 def _byte_for(delimiter: str) -> str:
     return delimiter if delimiter.isascii() else _STAND_IN
+
+
+def _has_plain_quotes(data: bytes, end: int, delimiter: int) -> bool:
+    """Say whether every other quote starts a cell or doubles a quote, and the next one follows on the same line.
+
+    Nearly every file is so, and on bits this takes a tenth of the time of following the quotes one by one.
+    """
+    text = np.frombuffer(data, np.uint8, end)
+    quotes, line_ends = pack(text == ord('"')), pack((text == ord("\n")) | (text == ord("\r")))
+    inside = quotes.copy()
+    for shift in (1, 2, 4, 8, 16, 32):
+        inside ^= inside << shift
+    is_left_open = np.bitwise_xor.accumulate(inside >> 63)
+    inside[1:] ^= -is_left_open[:-1]
+    before_opening = quotes | line_ends | pack(text == delimiter)
+    may_open = before_opening << 1 | np.append(np.uint64(1), before_opening[:-1] >> 63)[: len(quotes)]
+    return not (is_left_open[-1:].any() or (inside & (line_ends | quotes & ~may_open)).any())
+
+
+def _last_line_start(data: bytes) -> int:
+    return _line_start(data, len(data) - data.endswith(b"\r"))  # A CR at the very end may be half of a line end.
 
 
 def _line_start(data: bytes, offset: int) -> int:

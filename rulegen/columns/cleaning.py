@@ -1,0 +1,111 @@
+"""What the reader does to a column: finding it out, carrying it on a frame, and doing it again."""
+
+import datetime
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import cast
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rulegen.columns.column import EPOCH, MISSING_CODE, Column
+from rulegen.columns.words import TEXT
+from rulegen.model import LARGEST_EXACT_FLOAT, NO_CLEANING, Cleaning, Kind, Value, kind_of, whole_as_int
+from rulegen.model.values import PLAIN_FORMS
+from rulegen.options import DATE_ORDERS
+
+_KEY = "cleaning"
+
+
+def cleaned_column(column: Column, cleaning: Cleaning) -> Column:
+    """Return a column as `Cleaning.read` reads each of its values."""
+    if column.kind is Kind.TEXT and cleaning.changes_values:
+        meanings = [cleaning.read(category) for category in column.categories]
+        clean = replace(column, categories=tuple(sorted({str(meaning) for meaning in meanings if meaning is not None})))
+        codes = np.append(clean.codes_of(cast(list[str], meanings)), MISSING_CODE)
+        codes[codes == len(clean.categories)] = MISSING_CODE
+        return replace(clean, values=codes.astype(column.values.dtype)[column.values])
+    numbers = [(code - EPOCH).days if isinstance(code, datetime.date) else code for code in cleaning.codes(column.kind)]
+    if not (column.is_ordered and numbers and (is_code := np.isin(column.held, numbers)).any()):
+        return column
+    is_large = column.held.dtype.kind in "iu" and np.abs(column.held).max() > LARGEST_EXACT_FLOAT
+    return replace(column, values=np.where(is_code, np.nan, column.values), exact=column.held if is_large else None)
+
+
+def codes_for(kind: Kind, words: Iterable[str]) -> tuple[Value, ...]:
+    """Return the words that a user gave for no value, each as a value of the kind if it is one."""
+    codes: list[Value] = []
+    for word in filter(None, words):
+        is_number = re.fullmatch(PLAIN_FORMS[Kind.NUMBER], word) and math.isfinite(float(word))
+        if is_number and kind is Kind.NUMBER:
+            codes.append(int(word) if word.lstrip("+-").isdecimal() else whole_as_int(float(word)))
+        elif kind is Kind.DATE and re.fullmatch(PLAIN_FORMS[kind], word) and _is_day(word[:10]):
+            codes.append(datetime.date.fromisoformat(word[:10]))
+        elif not is_number:
+            codes.append(word)
+    return tuple(codes)
+
+
+def observed(cells: pa.Array, values: pa.Array, *, has_blanks: bool) -> Cleaning:
+    """Return what turned a file's cells of text into these values. With `has_blanks`, a null was an empty cell."""
+    missing: set[str] = set()
+    if values.null_count > cells.null_count:
+        missing.update(word.strip(" ") for word in cells.filter(values.is_null()).unique().drop_null().to_pylist())
+    if values.type != TEXT:
+        return Cleaning(missing=tuple(sorted(missing - {""})))
+    if has_blanks and cells.null_count:
+        missing.add("")
+    bare = pc.utf8_trim(cells, " ")
+    respelled = pc.not_equal(bare, values)
+    aliases = dict(zip(bare.filter(respelled).to_pylist(), values.filter(respelled).to_pylist(), strict=True))
+    return Cleaning(not bare.equals(cells), tuple(sorted(missing)), tuple(sorted(aliases.items())))
+
+
+def merged(first: Cleaning, second: Cleaning) -> Cleaning:
+    return Cleaning(
+        first.trimmed or second.trimmed,
+        tuple(dict.fromkeys((*first.missing, *second.missing))),
+        tuple((dict(first.aliases) | dict(second.aliases)).items()),
+        first.notation or second.notation,
+        first.first_year or second.first_year,
+    )
+
+
+def record_on(frame: pd.DataFrame, cleanings: Mapping[str, Cleaning]) -> None:
+    """pandas copies a frame's `attrs` at every step and saves them in Parquet, so they go in as one piece of JSON."""
+    if done := {name: asdict(cleaning) for name, cleaning in cleanings.items() if cleaning != NO_CLEANING}:
+        frame.attrs[_KEY] = json.dumps(done, default=lambda day: [day.year, day.month, day.day])
+
+
+def recorded_on(frame: pd.DataFrame) -> dict[str, Cleaning]:
+    cleanings = {}
+    for name, parts in json.loads(frame.attrs.get(_KEY, "{}")).items():
+        missing = (datetime.date(*code) if isinstance(code, list) else code for code in parts["missing"])
+        cleanings[name] = Cleaning(
+            **parts | {"missing": tuple(missing), "aliases": tuple(map(tuple, parts["aliases"]))}
+        )
+    return cleanings
+
+
+def suited(cleaning: Cleaning, kind: Kind) -> Cleaning:
+    """Return the parts that bear on a column of this kind, which a user may have converted since it was read."""
+    is_text, orders = kind is Kind.TEXT, {Kind.NUMBER: ("point", "comma"), Kind.DATE: DATE_ORDERS}.get(kind, ())
+    return Cleaning(
+        is_text and cleaning.trimmed,
+        tuple(code for code in cleaning.missing if kind_of(code) in (kind, Kind.TEXT) and (is_text or code != "")),
+        cleaning.aliases if is_text else (),
+        cleaning.notation if cleaning.notation in orders else None,
+        cleaning.first_year if kind is Kind.DATE else None,
+    )
+
+
+def _is_day(text: str) -> bool:
+    with suppress(ValueError):
+        return bool(datetime.date.fromisoformat(text))
+    return False
