@@ -58,21 +58,21 @@ class RuleList(DecisionList):
         return public
 
     @overload
-    def predict(self, table: pd.DataFrame | _ArrowTable | PathLike, **reading: Any) -> pd.Series: ...
+    def predict(self, /, table: pd.DataFrame | _ArrowTable | PathLike, **reading: Any) -> pd.Series: ...
     @overload
-    def predict(self, table: SparkFrame) -> SparkFrame: ...
+    def predict(self, /, table: SparkFrame) -> SparkFrame: ...
     @taking(Scoring)
-    def predict(call: Scoring) -> pd.Series | SparkFrame:
+    def predict(call: Scoring) -> Any:
         """Return each row's label, as a Series on the table's index. A Spark frame gains the column `prediction`."""
         scored = call.scored([PREDICTION])
         return scored if hasattr(type(scored), "selectExpr") else scored[PREDICTION.name]
 
     @overload
-    def explain(self, table: pd.DataFrame | _ArrowTable | PathLike, **reading: Any) -> pd.DataFrame: ...
+    def explain(self, /, table: pd.DataFrame | _ArrowTable | PathLike, **reading: Any) -> pd.DataFrame: ...
     @overload
-    def explain(self, table: SparkFrame) -> SparkFrame: ...
+    def explain(self, /, table: SparkFrame) -> SparkFrame: ...
     @taking(Scoring)
-    def explain(call: Scoring) -> pd.DataFrame | SparkFrame:
+    def explain(call: Scoring) -> Any:
         """Return a DataFrame of each row's `prediction` and the `rule_id` that decided it. A Spark frame gains both."""
         return call.scored(OUTPUTS)
 

@@ -89,7 +89,7 @@ def _rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class Block(NamedTuple):
     """`costs` is what getting a row right is worth, and `weights` what it counts for in a bound: 0 if made up.
 
-    Block that are `taken` have been decided by a person's rules above the learned ones.
+    Rows that are `taken` have been decided by a person's rules above the learned ones.
     """
 
     codes: np.ndarray

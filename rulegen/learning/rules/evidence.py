@@ -1,6 +1,6 @@
 """The rows that rules are judged on, as bits: a test or a rule is the set of rows that meet it.
 
-Block are ordered by class and weight, and padded so that a word's 64 rows share one class and one weight, the mean of
+Rows are ordered by class and weight, and padded so that a word's 64 rows share one class and one weight, the mean of
 theirs. A weighted count is then a count of bits and one multiplication a word.
 """
 

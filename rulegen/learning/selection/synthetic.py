@@ -91,7 +91,7 @@ def evidence_blocks(sample: Sample, synthetic: Block | None) -> tuple[list[Block
 
 
 def _priced(sample: Sample) -> tuple[np.ndarray | float, list[Block]]:
-    """Turn any costs into costs. A row costs its dearest mistake; a copy under each cheaper one wins part back."""
+    """Give each row one cost. A row costs its dearest mistake; a copy under each cheaper one wins part back."""
     goal, rows = sample.problem.goal, sample.learning
     if not goal.has_uneven_costs:
         return sample.costs(rows), []
