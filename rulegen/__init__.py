@@ -18,7 +18,7 @@ from rulegen.errors import (
     RulegenError,
     TableError,
 )
-from rulegen.model import Condition, Input, Kind, Operator, Rule, Statistics
+from rulegen.model import Condition, Decisions, Input, Kind, Operator, Rule, Statistics
 from rulegen.rule_list import RuleList
 
 if TYPE_CHECKING:
@@ -66,6 +66,7 @@ __all__ = [
     "Consultation",
     "CrossValidation",
     "DecisionTree",
+    "Decisions",
     "Difference",
     "Disagreement",
     "EngineError",

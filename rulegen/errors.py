@@ -82,6 +82,9 @@ class ExportWarning(UserWarning):
     """The export is right, but whoever installs it needs to know something."""
 
 
+_FLAGS = {"types": "--type", "outputs": "--with"}
+
+
 @dataclass(frozen=True)
 class Mention:
     """An option in a message. It prints as its name, and a call gives it with a value, ready to be typed."""
@@ -90,7 +93,7 @@ class Mention:
 
     @property
     def flag(self) -> str:
-        return "--type" if self.keyword == "types" else f"--{self.keyword.replace('_', '-')}"
+        return _FLAGS.get(self.keyword) or f"--{self.keyword.replace('_', '-')}"
 
     def __str__(self) -> str:
         return self.flag if in_shell.get() else f"`{self.keyword}`"

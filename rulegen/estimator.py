@@ -13,6 +13,7 @@ from rulegen.columns.required import input_columns
 from rulegen.learning.pipeline import fit
 from rulegen.learning.problem import Problem, kept_rules, make_problem
 from rulegen.model import Label
+from rulegen.model.outputs import PROBABILITY
 from rulegen.options import Hyperparameters, Options
 from rulegen.parallel import threads
 from rulegen.scoring.matching import deciding_rules
@@ -29,8 +30,6 @@ except ModuleNotFoundError as error:
         name=error.name,
     ) from error
 
-# Smoothing adds this many rows to each rule, shared like the classes. For two even classes, that is Laplace's rule.
-_PRIOR_ROWS = 2.0
 # By this factor a rule's label leads the classes that it would otherwise tie with.
 _LEAD = 1 + 1e-6
 
@@ -92,7 +91,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Hyperparameters):  # type: 
         return self.classes_[self._answers][deciders]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return the smoothed class shares of the training rows that each row's rule decided."""
+        """Return the class shares to expect among the new rows that each row's rule decides."""
         deciders = self.apply(X)
         return self.probabilities_[deciders]
 
@@ -139,7 +138,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Hyperparameters):  # type: 
         goal, shape = problem.goal, (len(self._answers), len(self.classes_))
         costs = goal.class_weights[goal.labels] * (1 if goal.row_weights is None else goal.row_weights)
         counts = np.bincount(np.ravel_multi_index((deciders, codes), shape), costs, np.prod(shape)).reshape(shape)
-        smoothed = counts + _PRIOR_ROWS * counts.sum(axis=0) / counts.sum()
+        smoothed = counts + self.rules_.smoothing * counts.sum(axis=0) / counts.sum()
+        if np.ptp(costs) == 0 and shape[1] > 1:
+            # The label gets the file's own figure, and the other classes share the rest.
+            own, stated = (np.arange(shape[0]), self._answers), np.array(PROBABILITY.values(self.rules_))
+            smoothed[own] = 0
+            smoothed *= ((1 - stated) / smoothed.sum(axis=1).clip(1e-300))[:, None]
+            smoothed[own] = stated
         led = np.array([_led_by(answer, line) for answer, line in zip(self._answers, smoothed, strict=True)])
         return led / led.sum(axis=1, keepdims=True)
 

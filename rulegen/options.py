@@ -14,6 +14,7 @@ from rulegen.files import PathLike
 from rulegen.keywords import Checked, declarations, declared
 from rulegen.model import DecisionList, Kind, Label, Value, whole_as_int
 from rulegen.model.bounds import DEFAULT_CONFIDENCE, deviate
+from rulegen.model.outputs import FURTHER_OUTPUTS
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -97,6 +98,16 @@ class Reading(Threads, Missing):
     @property
     def skipped_rows(self) -> frozenset[int]:
         return frozenset(cast(Collection[int], self.skip_row))
+
+
+@dataclass(eq=False, kw_only=True)
+class Outputs(Checked):
+    outputs: Iterable[str] = declared((), f"Give a further output: {', '.join(FURTHER_OUTPUTS)}.", "NAME", repeats=True)
+
+
+@dataclass(eq=False, kw_only=True)
+class Predicting(Reading, Outputs):
+    """How a table is read, and what its rows get."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -187,6 +198,7 @@ class Aims(Costs):
 @dataclass(eq=False, kw_only=True)
 class Budget(Checked):
     max_rules: int | None = declared(None, "At most N rules, kept ones included.", "N", least=0)
+    max_total_conditions: int | None = declared(None, "At most N conditions in all, kept ones included.", "N", least=0)
     max_conditions: int | None = declared(None, "At most N conditions in a learned rule.", "N", least=1)
     min_support: int | None = declared(None, "Each learned rule decides at least N rows.", "N", least=0)
     keep: DecisionList | PathLike | None = declared(None, "Keep the rules of FILE on top, unchanged.", "FILE")

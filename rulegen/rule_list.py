@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeAlias, TypeVar, overload
 
 from rulegen.export.documents.html import render_html
 from rulegen.export.targets import Export, render_export
@@ -12,7 +12,8 @@ from rulegen.files import PathLike, write_file
 from rulegen.keywords import taking
 from rulegen.language.printer import dumps
 from rulegen.model import OUTPUTS, PREDICTION, DecisionList, Output
-from rulegen.options import Reading
+from rulegen.model.outputs import outputs_with
+from rulegen.options import Predicting, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,13 +27,16 @@ class _SparkFrame(Protocol):
     def selectExpr(self, *expressions: Any) -> Any: ...
 
 
+_Rows: TypeAlias = "pd.DataFrame | _ArrowTable | PathLike"
+# A pandas Series or DataFrame, or a Spark frame: the overloads say which.
+_Scored: TypeAlias = Any
 SparkFrame = TypeVar("SparkFrame", bound=_SparkFrame)
 
 
 @dataclass(eq=False)
-class Scoring(Reading):
+class Scoring(Predicting):
     model: DecisionList
-    table: Any
+    table: Table
 
     def scored(self, outputs: Sequence[Output]) -> Any:
         from rulegen.backends.opening import frame_in_memory, is_spark
@@ -58,23 +62,29 @@ class RuleList(DecisionList):
         return public
 
     @overload
-    def predict(self, /, table: pd.DataFrame | _ArrowTable | PathLike, **reading: Any) -> pd.Series: ...
+    def predict(self, /, table: _Rows, *, outputs: Iterable[str], **reading: Any) -> pd.DataFrame: ...
     @overload
-    def predict(self, /, table: SparkFrame) -> SparkFrame: ...
-    @taking(Scoring)
-    def predict(call: Scoring) -> Any:
-        """Return each row's label, as a Series on the table's index. A Spark frame gains the column `prediction`."""
-        scored = call.scored([PREDICTION])
-        return scored if hasattr(type(scored), "selectExpr") else scored[PREDICTION.name]
+    def predict(self, /, table: _Rows, **reading: Any) -> pd.Series: ...
+    @overload
+    def predict(self, /, table: SparkFrame, *, outputs: Iterable[str] = ()) -> SparkFrame: ...
+    @taking(Scoring)  # type: ignore[misc]
+    def predict(call: Scoring) -> _Scored:
+        """Return each row's label, as a Series on the table's index. A Spark frame gains the column `prediction`.
+
+        With further `outputs`, the result is a DataFrame of `prediction` and those.
+        """
+        further = outputs_with(call.model, call.outputs)[len(OUTPUTS) :]
+        scored = call.scored([PREDICTION, *further])
+        return scored if further or hasattr(type(scored), "selectExpr") else scored[PREDICTION.name]
 
     @overload
-    def explain(self, /, table: pd.DataFrame | _ArrowTable | PathLike, **reading: Any) -> pd.DataFrame: ...
+    def explain(self, /, table: _Rows, *, outputs: Iterable[str] = (), **reading: Any) -> pd.DataFrame: ...
     @overload
-    def explain(self, /, table: SparkFrame) -> SparkFrame: ...
-    @taking(Scoring)
-    def explain(call: Scoring) -> Any:
+    def explain(self, /, table: SparkFrame, *, outputs: Iterable[str] = ()) -> SparkFrame: ...
+    @taking(Scoring)  # type: ignore[misc]
+    def explain(call: Scoring) -> _Scored:
         """Return a DataFrame of each row's `prediction` and the `rule_id` that decided it. A Spark frame gains both."""
-        return call.scored(OUTPUTS)
+        return call.scored(outputs_with(call.model, call.outputs))
 
     @overload
     def export(self, /, to: Literal["xlsx"]) -> bytes: ...  # type: ignore[overload-overlap]
@@ -91,7 +101,9 @@ class RuleList(DecisionList):
         dbt: bool = False,
         prediction_column: str | None = None,
         rule_column: str | None = None,
+        probability_column: str | None = None,
         class_name: str | None = None,
+        outputs: Iterable[str] = (),
     ) -> str: ...
     @taking(Export)
     def export(call: Export) -> str | bytes:

@@ -18,6 +18,7 @@ from rulegen.options import (
     JUDGING,
     Costs,
     Options,
+    Outputs,
     Reading,
     Storage,
     Table,
@@ -66,6 +67,7 @@ def evaluate(call: Evaluate) -> Evaluation:
         measure,
         refuse_worse_order,
         rewritten,
+        sorted_by_bound,
         with_usable_weight,
     )
     from rulegen.scoring.counting import cases_in
@@ -94,12 +96,13 @@ def evaluate(call: Evaluate) -> Evaluation:
     evaluation = measure(model, cases, options, groups)
     if document is None:
         return evaluation
-    after = rewritten(document, evaluation, options, reorder=call.reorder)
+    after = sorted_by_bound(document, evaluation) if call.reorder else document
     if call.reorder:
         changed = changed_decisions(model, after.model, cases)
         before, evaluation = evaluation, replace(measure(after.model, cases, options, groups), reordered_rows=changed)
         if not call.force:
             refuse_worse_order(before, evaluation)
+    after = rewritten(after, evaluation, options)
     if after.source != document.source:
         write_file(after.source.name, after.source.as_bytes())
     return evaluation
@@ -128,7 +131,7 @@ def check(call: Check) -> Findings:
             [Finding(str(error.file), error.line or 1, error.column or 1, Level.WARNING, "unknown-label", str(slip))],
             None,
         )
-    cases = None if call.table is None else _cases(document.model, call.table, call, needs_target=False)
+    cases = None if call.table is None else _cases(document.model, call.table, call)
     return findings_in(document, cases)
 
 
@@ -166,15 +169,22 @@ class Report(Reading):
 @taking(Report)
 def report(call: Report) -> str:
     """Return one HTML page that presents a rule list, with every figure counted on the table."""
+    from rulegen.backends.opening import frame_in_memory
+    from rulegen.columns.names import Names
+    from rulegen.review.evaluate import with_usable_weight
     from rulegen.review.report import report_page
+    from rulegen.scoring.counting import cases_in
 
     document = as_document(call.rules)
-    cases = _cases(document.model, call.table, call, needs_target=True)
+    model = document.model
+    frame = frame_in_memory(call.table, call, model, with_target=True)
+    options = with_usable_weight(Options.recorded_in(model), None, Names(frame.columns), model, rewrites=False)
+    cases = cases_in(model, frame, options.weight)
     rules_name, data_name = (
         Path(given).name if isinstance(given, str | os.PathLike) and given != "-" else None
         for given in (call.rules, call.table)
     )
-    return report_page(document, cases, call.examples, call.title, rules_name, call.data_name or data_name)
+    return report_page(document, cases, options, call.examples, call.title, rules_name, call.data_name or data_name)
 
 
 def consult(
@@ -190,7 +200,7 @@ def consult(
 
 
 @dataclass(eq=False)
-class Verify(Threads):
+class Verify(Threads, Outputs):
     model: Rules
     db: str | None = declared(None, "Run the SQL on this SQLite, DuckDB, PostgreSQL or MySQL database.", "URL")
     _: KW_ONLY
@@ -203,11 +213,11 @@ def verify(call: Verify) -> Verification:
     """Run an export on its real engine, and compare every answer with that of `explain`."""
     from rulegen.verification.verify import verify_export
 
-    return verify_export(RuleList.of(as_model(call.model)), call.db, call.to, call.table)
+    return verify_export(RuleList.of(as_model(call.model)), call.outputs, call.db, call.to, call.table)
 
 
-def _cases(model: DecisionList, table: Table, reading: Reading, *, needs_target: bool) -> Cases:
+def _cases(model: DecisionList, table: Table, reading: Reading) -> Cases:
     from rulegen.backends.opening import frame_in_memory
     from rulegen.scoring.counting import cases_in
 
-    return cases_in(model, frame_in_memory(table, reading, model, with_target=needs_target), needs_target=needs_target)
+    return cases_in(model, frame_in_memory(table, reading, model), needs_target=False)

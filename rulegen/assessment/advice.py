@@ -9,12 +9,12 @@ import numpy as np
 from rulegen.columns.column import Column
 from rulegen.columns.identifiers import DATES_AS_TEXT, NUMBERS_AS_TEXT, TIMES, UNTESTABLE, is_padded_number
 from rulegen.columns.sampling import stratified_sample
-from rulegen.errors import option, together
+from rulegen.errors import option
 from rulegen.learning.pipeline import Learning
 from rulegen.learning.training import Training
-from rulegen.model import Kind, format_value
+from rulegen.model import UPPER_LIMITS, DecisionList, Kind, format_value
 from rulegen.scoring.metrics import Score
-from rulegen.wording import counted, listed, percent
+from rulegen.wording import counted, listed, percent, rule_name
 
 _NAMED = 6
 _OTHER_WAYS = {
@@ -66,6 +66,25 @@ def on_leaks(names: list[str]) -> list[str]:
     ]
 
 
+def on_past_dates(model: DecisionList) -> list[str]:
+    """Name the rules that end at a date. If it is the date of the case itself, they can never fire again."""
+    ending = {
+        rule.id: condition.column
+        for rule in model.rules
+        for condition in rule.conditions
+        if model.kinds[condition.column] is Kind.DATE and condition.operator in UPPER_LIMITS
+    }
+    if not ending:
+        return []
+    rules, columns = listed(map(rule_name, ending), most=_NAMED), list(dict.fromkeys(ending.values()))
+    return [
+        f"{rules} {'holds' if len(ending) == 1 else 'hold'} only up to a fixed date in {_quoted(columns)}. If new "
+        f"cases have later dates, {'it' if len(ending) == 1 else 'they'} can never fire again: pass "
+        f"{option.ignore(columns[0])}. To see how the list ages, learn on the earlier rows and give the later ones to "
+        f"{option.test}."
+    ]
+
+
 def on_missed_classes(learning: Learning, score: Score) -> list[str]:
     """Say why the list never, or hardly ever, answers with some class, and which option would change that."""
     model, problem = learning.model, learning.problem
@@ -93,9 +112,9 @@ def _why_missed(learning: Learning, score: Score, missed: list) -> str:
         remedy = f"Raise the {option.cost} of a miss, or pass {focus}."
         return f"another answer is cheaper in every large group of rows. {remedy}"
     if options.balance:
-        return f"no pattern is clear enough to pay for a rule. Pass {_looser(learning)} or {focus}."
+        return _nothing_found(learning)
     if problem.goal.weights is None and score.confusion.sum(axis=1).min() * len(score.classes) * 1.25 > score.rows:
-        return f"no pattern is clear enough to pay for a rule. Pass {_looser(learning)} to accept weaker ones."
+        return _nothing_found(learning)
     return (
         "another class is likelier in every large group of rows, so no such rule would raise accuracy by much. "
         f"To find rare classes, pass {option.balance(on=True)}, or {focus}."
@@ -114,8 +133,9 @@ def _on_missed_focus(learning: Learning) -> str:
         )
         if is_set
     ]
-    otherwise = f"Raise the {option.cost} of a miss" if options.cost else f"Pass {_looser(learning)}"
-    remedy = f"Lower {listed(limits, 'or')}" if limits else otherwise
+    if not (limits or options.cost):
+        return f"No rule gives {name}: {_nothing_found(learning)}"
+    remedy = f"Lower {listed(limits, 'or')}" if limits else f"Raise the {option.cost} of a miss"
     return f"No rule gives {name}: no group of rows is both large enough and rich enough in it. {remedy}."
 
 
@@ -147,16 +167,17 @@ def _obstacle(learning: Learning) -> str | None:
         return "the kept rules decide every row."
     if most is not None and len(learning.model.rules) >= most:
         return f"{option.max_rules(most)} leaves no room. Raise it."
+    if (most := problem.options.max_total_conditions) is not None and learning.model.condition_count + 1 >= most:
+        return f"{option.max_total_conditions(most)} leaves no room. Raise it."
     return None
 
 
-def _looser(learning: Learning) -> str:
-    options = learning.problem.options
+def _nothing_found(learning: Learning) -> str:
+    """Only a setting that is stricter than usual is worth loosening: beyond the usual one lies noise."""
+    options, found = learning.problem.options, "nothing was found that predicts it better than chance would."
     if options.min_support:
-        return f"a lower {option.min_support}"
-    if options.method == "classic" or not options.simplicity:
-        return together(option.method("classic"), option.prune("none"))
-    return option.simplicity(0)
+        return f"no pattern has enough rows. Pass a lower {option.min_support}."
+    return f"no pattern pays for a rule. Pass {option.simplicity(1)}." if options.simplicity > 1 else found
 
 
 def _quoted(names: list[str]) -> str:

@@ -1,15 +1,16 @@
 """Honest figures: each row is scored by a list that was learned without it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from rulegen.columns.sampling import stratified_ranks
 from rulegen.errors import OptionError, RulegenError, option
 from rulegen.learning.pipeline import fit
 from rulegen.learning.problem import Problem
+from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Rule
 from rulegen.parallel import listener
 from rulegen.rule_list import RuleList
 from rulegen.scoring.metrics import Measure, Score, pooled, score_list
@@ -37,6 +38,14 @@ class CrossValidation:
         """The mean number of conditions."""
         return fmean(model.condition_count for model in self.models)
 
+    def recurrence(self, rule: Rule) -> int:
+        """Return the number of folds with a rule like this one: the same label, columns and directions."""
+        return sum(_shape(rule) in shapes for shapes in self._shapes)
+
+    @cached_property
+    def _shapes(self) -> list[set[object]]:
+        return [set(map(_shape, model.rules)) for model in self.models]
+
     def standard_error(self, measure: str) -> float | None:
         """Return the standard error of a measure's mean over the folds that have a figure for it."""
         figures = [figure for score in self.fold_scores if (figure := getattr(score, Measure(measure))) is not None]
@@ -54,6 +63,11 @@ class CrossValidation:
         return f"{len(self.models)}-fold {figures}; on average {self.rules:.1f} rules, {self.conditions:.1f} conditions"
 
     __repr__ = __str__
+
+
+def _shape(rule: Rule) -> object:
+    sides = ((each.column, each.operator in LOWER_LIMITS, each.operator in UPPER_LIMITS) for each in rule.conditions)
+    return rule.label, frozenset(sides)
 
 
 def validate(problem: Problem, count: int, task: tuple[int, int] = (0, 1)) -> CrossValidation:
@@ -78,7 +92,8 @@ def assign_folds(problem: Problem, count: int) -> np.ndarray:
     if count > len(labels):
         raise OptionError(f"{option.cv(count)} needs a row for each fold, and the table has {len(labels):,}.")
     folds = np.full(problem.training.rows, -1)
-    folds[own] = stratified_ranks(labels, problem.options.seed) % count
+    training = problem.training if isinstance(own, slice) else problem.training.take(np.flatnonzero(own))
+    folds[own] = training.ranks(problem.options.seed) % count
     return folds
 
 

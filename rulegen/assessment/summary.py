@@ -1,5 +1,6 @@
 """A learned list, with what went into it and how well it does: what `rulegen learn` prints at the end."""
 
+import textwrap
 from dataclasses import dataclass
 
 import pandas as pd
@@ -14,7 +15,9 @@ from rulegen.model import format_value
 from rulegen.rule_list import RuleList
 from rulegen.scoring.counting import cases_in
 from rulegen.scoring.metrics import Score, score_list
-from rulegen.wording import counted, table
+from rulegen.wording import counted, listed, rule_name, table
+
+_RULES_SHOWN = 40
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Summary:
             *self._on_sampling(),
             *advice.on_omissions(self.learning.problem.training),
             *advice.on_leaks(self.giveaways),
+            *advice.on_past_dates(self.model),
             *advice.on_missed_classes(self.learning, self.training),
         ]
 
@@ -55,9 +59,18 @@ class Summary:
         return trace_of(self.learning)
 
     def __str__(self) -> str:
-        return inert("\n\n".join(filter(None, [self._sizes(), self._figures(), "\n".join(self.notes)])))
+        return inert(
+            "\n\n".join(filter(None, [self._sizes(), self._figures(), self._recurrence(), "\n".join(self.notes)]))
+        )
 
     __repr__ = __str__
+
+    def _recurrence(self) -> str:
+        folds, rules = self.cross_validation, self.model.rules
+        if folds is None or not rules:
+            return ""
+        counts = listed((f"{rule_name(rule.id)} in {folds.recurrence(rule)}" for rule in rules), most=_RULES_SHOWN)
+        return textwrap.fill(f"Of the {len(folds.models)} folds, a rule of the same form recurs: {counts}.", 100)
 
     def _on_sampling(self) -> list[str]:
         if self.learning.whole is self.learning.problem:

@@ -15,14 +15,14 @@ from rulegen.cli.output import FOUND_SOMETHING, emit, note, output_option
 from rulegen.errors import ExportWarning, OptionError
 from rulegen.export.targets import Export
 from rulegen.files import check_output
-from rulegen.options import Reading
+from rulegen.options import Predicting
 
 
 @click.command()
 @click.argument("rules", type=click.Path())
 @click.argument("data", type=click.Path(allow_dash=True))
 @output_option
-@flags_of(Reading)
+@flags_of(Predicting)
 def predict(rules: str, data: str, output: str | None, options: dict[str, Any]) -> None:
     """Apply RULES to each row of DATA.
 

@@ -36,11 +36,3 @@ def stratified_sample(
         return rows, None
     stands_for = sizes / np.array(list(map(len, parts))).clip(1)
     return rows, stands_for[labels[rows]] * (len(rows) / sizes.sum())
-
-
-def stratified_ranks(labels: np.ndarray, seed: int) -> np.ndarray:
-    """Rank the rows at random within each class. Any run of every k-th rank is a stratified sample."""
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
-    ranks = np.empty(len(labels), np.int64)
-    ranks[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels))
-    return ranks

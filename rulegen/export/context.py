@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rulegen.export.limits import form_of
-from rulegen.language.printer import format_bound
+from rulegen.language.printer import format_evidence
 from rulegen.model import (
     FIRST_MATCH_REMARK,
     OUTPUTS,
@@ -16,6 +16,7 @@ from rulegen.model import (
     Kind,
     Label,
     Operator,
+    Output,
 )
 from rulegen.templating import environment
 
@@ -26,21 +27,29 @@ _SET_OPERATORS = {
     Operator.NOT_IN: Operator.NOT_IN,
 }
 
+DECISION_FIGURES = ("decided", "right", "probability")
+OWN_FIGURES = ("bound", "weighted", "rows", "correct")
+
 Filters = Mapping[str, Callable[..., Any]]
 
 
 @dataclass(frozen=True)
 class RuleView:
-    """A rule, or the default. The statistics are None if the file has none, or an edit has outdated them."""
+    """A rule, or the default. A figure is None if the file has none, or an edit has outdated it."""
 
     id: str
     conditions: tuple[Condition, ...]
     label: Label
     outputs: tuple[Label, ...]
     comments: tuple[str, ...]
-    bound: float | None = None
-    rows: int | None = None
-    correct: int | None = None
+    evidence: str
+    decided: int | None
+    right: int | None
+    probability: float | None
+    bound: float | None
+    weighted: bool | None
+    rows: int | None
+    correct: int | None
 
 
 class OutputView(NamedTuple):
@@ -49,12 +58,12 @@ class OutputView(NamedTuple):
     kind: Kind
 
 
-def context(model: DecisionList) -> dict[str, Any]:
-    *rules, default = rule_views(model)
+def context(model: DecisionList, outputs: Sequence[Output]) -> dict[str, Any]:
+    *rules, default = rule_views(model, outputs)
     return {
         "target": model.target,
         "inputs": model.used_inputs,
-        "outputs": [OutputView(output.name, output.member, output.kind(model)) for output in OUTPUTS],
+        "outputs": [OutputView(output.name, output.member, output.kind(model)) for output in outputs],
         "label_kind": model.label_kind,
         "rules": rules,
         "default": default,
@@ -62,16 +71,23 @@ def context(model: DecisionList) -> dict[str, Any]:
     }
 
 
-def rule_views(model: DecisionList) -> list[RuleView]:
+def rule_views(model: DecisionList, outputs: Sequence[Output] = OUTPUTS) -> list[RuleView]:
     """Return the rules and then the default."""
-    views = []
-    for rule in model.all_rules:
-        outputs, counted = tuple(output.of(rule) for output in OUTPUTS), rule.statistics
-        numbers = (counted.bound, counted.rows, counted.correct) if counted else ()
-        views.append(
-            RuleView(rule.id, with_aliases(rule.conditions, model), rule.label, outputs, rule.comments.lines, *numbers)
+    return [
+        RuleView(
+            rule.id,
+            with_aliases(rule.conditions, model),
+            rule.label,
+            values,
+            rule.comments.lines,
+            format_evidence(rule),
+            **{name: getattr(rule.decisions, name, None) for name in DECISION_FIGURES},
+            **{name: getattr(rule.statistics, name, None) for name in OWN_FIGURES},
         )
-    return views
+        for rule, values in zip(
+            model.all_rules, zip(*(each.values(model) for each in outputs), strict=True), strict=True
+        )
+    ]
 
 
 def with_aliases(conditions: Sequence[Condition], model: DecisionList) -> tuple[Condition, ...]:
@@ -98,16 +114,22 @@ def list_comments(model: DecisionList) -> list[str]:
 
 
 def evidence(rule: RuleView) -> str:
-    return (
-        "" if rule.bound is None else f"bound {format_bound(rule.bound)}, right on {rule.correct} of {rule.rows} rows"
-    )
+    return rule.evidence
 
 
 def heading(rule: RuleView) -> str:
-    return rule.id if rule.bound is None else f"{rule.id}: {evidence(rule)}"
+    return f"{rule.id}: {rule.evidence}" if rule.evidence else rule.id
 
 
-def fill(template: str, model: DecisionList, filters: Filters, *, markup: bool = False, **extras: Any) -> str:
+def fill(
+    template: str,
+    model: DecisionList,
+    outputs: Sequence[Output],
+    filters: Filters,
+    *,
+    markup: bool = False,
+    **extras: Any,
+) -> str:
     """Render one of templates/export/ with the list's context and the target's own filters and values."""
     jinja = environment({"heading": heading, "evidence": evidence, **filters}, markup=markup)
-    return jinja.get_template(f"export/{template}").render(context(model) | extras)
+    return jinja.get_template(f"export/{template}").render(context(model, outputs) | extras)

@@ -2,6 +2,7 @@
 
 import json
 import traceback
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,12 @@ from rulegen.export.documents.dmn import literal as feel
 from rulegen.export.quoting import one_line
 from rulegen.export.sql.writer import SqlWriter
 from rulegen.files import PathLike, explain_unreadable
-from rulegen.language.printer import format_bound, format_conditions
-from rulegen.model import DecisionList
+from rulegen.language.printer import format_conditions, format_share
+from rulegen.model import DecisionList, Output
 from rulegen.templating import environment
 
 
-def render(model: DecisionList, *, template: PathLike, dialect: str | None = None) -> str:
+def render(model: DecisionList, outputs: Sequence[Output], *, template: PathLike, dialect: str | None = None) -> str:
     from jinja2 import DictLoader, TemplateNotFound, TemplateSyntaxError
 
     source = _read(Path(template))
@@ -28,7 +29,7 @@ def render(model: DecisionList, *, template: PathLike, dialect: str | None = Non
     # With nothing to load, a template cannot include a file.
     jinja.loader = DictLoader({})
     try:
-        return jinja.from_string(source).render(context(model))
+        return jinja.from_string(source).render(context(model, outputs))
     except TemplateSyntaxError as error:
         raise ExportError(f"{template}:{error.lineno}: {error.message}") from error
     except TemplateNotFound as error:
@@ -44,7 +45,7 @@ def _filters(model: DecisionList, dialect: str | None) -> Filters:
     return {
         "heading": heading,
         "evidence": evidence,
-        "percent": format_bound,
+        "percent": format_share,
         "readable": format_conditions,
         "one_line": one_line,
         "variable": identifiers.__getitem__,

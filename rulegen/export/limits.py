@@ -1,13 +1,14 @@
 """Refusals that several targets share. What a target cannot express is an error, never a quiet change."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from rulegen.errors import ExportError, Mention, OptionError, option
+from rulegen.errors import ExportError, Mention, OptionError
 from rulegen.export.quoting import one_line
-from rulegen.model import OUTPUTS, Condition, DecisionList, Operator, Value
+from rulegen.model import Condition, DecisionList, Operator, Output, Value
+from rulegen.wording import listed
 
 T = TypeVar("T")
 
@@ -30,7 +31,7 @@ def values(model: DecisionList) -> Iterator[tuple[str, Value]]:
         place = "The default" if rule.is_default else f"Rule {one_line(rule.id)}"
         for condition in rule.conditions:
             yield from ((place, value) for value in condition.values)
-        yield from ((place, output.of(rule)) for output in OUTPUTS)
+        yield from ((place, value) for value in (rule.label, rule.id))
 
 
 def refuse_characters(model: DecisionList, forbidden: str, target: str) -> None:
@@ -51,13 +52,13 @@ def refuse_inexact_numbers(model: DecisionList, target: str) -> None:
             )
 
 
-def output_names(model: DecisionList, chosen: Mapping[str, str], *taken: str) -> list[str]:
+def output_names(model: DecisionList, outputs: Sequence[Output], chosen: Mapping[str, str], *taken: str) -> list[str]:
     """Return each output's column name: its own, or one that was `chosen`. None may be an input's, or be `taken`."""
-    names = [chosen.get(output.option, output.name) for output in OUTPUTS]
+    names = [chosen.get(output.option, output.name) for output in outputs]
     if not all(name and name.isprintable() for name in names) or len(set(map(str.lower, names))) < len(names):
-        raise OptionError(f"{option.prediction_column} and {option.rule_column} need two different names.")
+        raise OptionError(f"{listed(str(Mention(output.option)) for output in outputs)} need different names.")
     in_use = {name.lower(): name for name in (*model.kinds, *taken)}
-    for output, name in zip(OUTPUTS, names, strict=True):
+    for output, name in zip(outputs, names, strict=True):
         if name.lower() in in_use:
             raise ExportError(
                 f'The column "{in_use[name.lower()]}" has the name of a column that the export adds. '

@@ -10,18 +10,20 @@ from rulegen.export.code import java, javascript, python
 from rulegen.export.documents import dmn, json, pmml, xlsx
 from rulegen.export.sql.dialects import DIALECTS
 from rulegen.files import PathLike
-from rulegen.keywords import Checked, declared
-from rulegen.model import DecisionList
+from rulegen.keywords import declared
+from rulegen.model import OUTPUTS, DecisionList
+from rulegen.model.outputs import FURTHER_OUTPUTS, outputs_with
+from rulegen.options import Outputs
 
 
 class Target(NamedTuple):
-    """`render` takes the list and, as keywords, those of `options` that were given."""
+    """`render` takes the list, its outputs and, as keywords, those of `options` that were given."""
 
     render: Callable[..., str | bytes]
     options: tuple[str, ...] = ()
 
 
-_OUTPUT_NAMES = ("prediction_column", "rule_column")
+_OUTPUT_NAMES = tuple(output.option for output in (*OUTPUTS, *FURTHER_OUTPUTS.values()))
 
 TARGETS = {
     "sql": Target(sql.render, ("dialect", "table", "view", "dbt", *_OUTPUT_NAMES)),
@@ -37,7 +39,7 @@ _TEMPLATE = Target(custom.render, ("template", "dialect"))
 
 
 @dataclass(eq=False)
-class Export(Checked):
+class Export(Outputs):
     """The arguments of `RuleList.export`."""
 
     model: DecisionList
@@ -50,6 +52,7 @@ class Export(Checked):
     dbt: bool = declared(False, "SQL: a dbt model over the table, which is a model or source.table.")
     prediction_column: str | None = declared(None, "SQL, PMML: the label's name, if not prediction.", "NAME")
     rule_column: str | None = declared(None, "SQL, PMML: the rule id's name, if not rule_id.", "NAME")
+    probability_column: str | None = declared(None, "SQL, PMML: the probability's name, if not probability.", "NAME")
     class_name: str | None = declared(None, "Java: the class, such as com.acme.Risk.", "NAME")
 
 
@@ -58,6 +61,10 @@ def render_export(call: Export) -> str | bytes:
         raise OptionError(f"Give either {option.to}, with one of {', '.join(TARGETS)}, or {option.template}.")
     target, chosen = (TARGETS[call.to], option.to(call.to)) if call.to else (_TEMPLATE, option.template)
     given = {name: value for name, value in vars(call).items() if value not in (None, False)}
-    for name in sorted(given.keys() - {"model", "to", *target.options}):
+    for name in sorted(given.keys() - {"model", "to", "outputs", *target.options}):
         raise OptionError(f"{Mention(name)} does not go with {chosen}.")
-    return target.render(call.model, **{name: given[name] for name in target.options if name in given})
+    return target.render(
+        call.model,
+        outputs_with(call.model, call.outputs),
+        **{name: given[name] for name in target.options if name in given},
+    )

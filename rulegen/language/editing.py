@@ -4,22 +4,31 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rulegen.language.printer import format_learned, format_statistics
+from rulegen.language.printer import format_figures, format_learned
 from rulegen.language.reader import parse_document
 from rulegen.language.source import LINE_BREAK, Document, RulePlaces, Source, Span
-from rulegen.model import FORMAT_VERSION, Statistics, Value
+from rulegen.model import FORMAT_VERSION, DecisionList, Value
 
 _Edit = tuple[Span, str]
 
 
-def with_statistics(document: Document, statistics: Sequence[Statistics]) -> Document:
-    """Give each rule new statistics."""
-    pairs = zip(document.rules, statistics, strict=True)
-    return _edited(document, (_statistics_edit(document.source, places, format_statistics(s)) for places, s in pairs))
+def with_figures(document: Document, counted: DecisionList) -> Document:
+    """Give each rule, and the default, the figures that it has in a list of the same rules."""
+    source, places, (*figures, of_default) = (
+        document.source,
+        document.statements,
+        map(format_figures, counted.all_rules),
+    )
+    edits = [_figures_edit(source, *each) for each in zip(document.rules, figures, strict=True)]
+    if "default figures" in places:
+        edits.append(_replacing(source, places["default figures"], of_default))
+    else:
+        edits.append((Span(places["default"].end, places["default"].end), f" {of_default}"))
+    return _edited(document, [_present_format(document), *edits])
 
 
 def with_learned(document: Document, settings: Sequence[tuple[str, Value]]) -> Document:
-    """Record other options. That takes the present format, which reads all that an earlier one said."""
+    """Record other options."""
     if tuple(settings) == document.model.learned:
         return document
     source, places = document.source, document.statements
@@ -28,8 +37,7 @@ def with_learned(document: Document, settings: Sequence[tuple[str, Value]]) -> D
     below_target = Span(line_end, line_end) if is_alone else Span(places["target"].end, places["target"].end)
     statement = format_learned(settings) if settings else ""
     edit = (places["learned"], statement) if "learned" in places else (below_target, _line_break(source) + statement)
-    version = Span(places["format"].end - 1, places["format"].end)
-    return _edited(document, [(version, str(FORMAT_VERSION)), edit])
+    return _edited(document, [_present_format(document), edit])
 
 
 def with_order(document: Document, order: Sequence[int]) -> Document:
@@ -39,10 +47,19 @@ def with_order(document: Document, order: Sequence[int]) -> Document:
     return _edited(document, (_on_own_lines(source, place, source.text[slice(*rule)]) for place, rule in moves))
 
 
-def _statistics_edit(source: Source, places: RulePlaces, statistics: str) -> _Edit:
+def _present_format(document: Document) -> _Edit:
+    """The present format reads all that an earlier one said."""
+    end = document.statements["format"].end
+    return Span(end - 1, end), str(FORMAT_VERSION)
+
+
+def _replacing(source: Source, place: Span, figures: str) -> _Edit:
+    return place, "".join(re.findall(r"#.*?(?:\r\n?|\n)", source.text[slice(*place)])) + figures
+
+
+def _figures_edit(source: Source, places: RulePlaces, statistics: str) -> _Edit:
     if places.statistics is not None:
-        comments = re.findall(r"#.*?(?:\r\n?|\n)", source.text[slice(*places.statistics)])
-        return places.statistics, "".join(comments) + statistics
+        return _replacing(source, places.statistics, statistics)
     before_label, _ = source.line_around(places.label.start)
     if own_line := re.fullmatch(r"(\s*)then\s*", before_label, re.IGNORECASE):
         return Span(places.extent.end, places.extent.end), _line_break(source) + own_line[1] + statistics

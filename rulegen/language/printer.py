@@ -45,7 +45,7 @@ def _template() -> "Template":
     filters = {
         "name": format_name,
         "value": format_value,
-        "statistics": format_statistics,
+        "figures": format_figures,
         "cleaning": format_cleaning,
         "learned": format_learned,
         "remarks": _remarks,
@@ -61,7 +61,7 @@ def _remarks(rule: Rule) -> tuple[str, list[tuple[str, str]], str, str]:
     comments, label = rule.comments, len(rule.conditions) + 1
     commented = {part for part, _ in comments.beside}
     tests = [(test, _beside(comments, part)) for part, test in format_tests(rule.conditions, apart=commented)]
-    if rule.recorded is None:
+    if not (rule.recorded or rule.recorded_decisions):
         return _beside(comments, 0), tests, _beside(comments, label, label + 1), ""
     return _beside(comments, 0), tests, _beside(comments, label), _beside(comments, label + 1)
 
@@ -100,9 +100,9 @@ def format_tests(conditions: Sequence[Condition], apart: Container[int] = ()) ->
             yield done, str(first)
 
 
-def format_bound(bound: float) -> str:
-    """Spell a bound as a percentage with every digit that it has, and at least one decimal."""
-    whole, _, decimals = f"{Decimal(str(bound)).scaleb(2):f}".partition(".")
+def format_share(share: float) -> str:
+    """Spell a share as a percentage with every digit that it has, and at least one decimal."""
+    whole, _, decimals = f"{Decimal(str(share)).scaleb(2):f}".partition(".")
     return f"{whole}.{decimals.rstrip('0') or '0'}%"
 
 
@@ -123,10 +123,30 @@ def format_learned(settings: Sequence[tuple[str, Value]]) -> str:
     return f"learned ({', '.join(f'{format_name(name)} = {format_value(value)}' for name, value in settings)})"
 
 
-def format_statistics(statistics: Statistics) -> str:
-    bound = f"{'weighted ' if statistics.weighted else ''}bound {format_bound(statistics.bound)}"
-    seal = "" if statistics.seal is None else f", seal {statistics.seal}"
-    return f"[rows {statistics.rows}, correct {statistics.correct}, {bound}{seal}]"
+def format_figures(rule: Rule) -> str:
+    """Spell a rule's figures as they are recorded, or nothing if it has none."""
+    parts = []
+    if made := rule.recorded_decisions:
+        parts.append(
+            (f"decides {made.decided}, right {made.right}, probability {format_share(made.probability)}", made.seal)
+        )
+    if own := rule.recorded:
+        parts.append((f"rows {own.rows}, correct {own.correct}, {_bound(own)}", own.seal))
+    spelled = "; ".join(figures if seal is None else f"{figures}, seal {seal}" for figures, seal in parts)
+    return spelled and f"[{spelled}]"
+
+
+def _bound(statistics: Statistics) -> str:
+    return f"{'weighted ' * statistics.weighted}bound {format_share(statistics.bound)}"
+
+
+def format_evidence(rule: Rule) -> str:
+    """Say how far a rule can be trusted, in the words that every export and `consult` use."""
+    made, own = rule.decisions, rule.statistics
+    if made:
+        right = f"right on {made.right} of the {made.decided} rows that it decides"
+        return f"probability {format_share(made.probability)}, {right}" + (f" (sort key: {_bound(own)})" if own else "")
+    return f"{_bound(own)}, right on {own.correct} of the {own.rows} rows that meet it" if own else ""
 
 
 def _is_range(lower: Condition, upper: Condition) -> bool:

@@ -20,6 +20,7 @@ from rulegen.model import (
     Comments,
     Condition,
     DecisionList,
+    Decisions,
     Input,
     Kind,
     Operand,
@@ -67,6 +68,9 @@ class _Builder:
             elif tree.data == "input":
                 self._add_input(*tree.children)
             else:
+                if tree.data == "default" and (counts := tree.children.pop()):
+                    tree.children.append(counts)
+                    spans["default figures"] = _span(counts.children[0], counts.children[-1])
                 single[tree.data], spans[tree.data] = tree.children, _span(tree.children[0], _last_token(tree))
                 # What is said of the whole list shares the target's comments.
                 kept, new = (
@@ -77,7 +81,10 @@ class _Builder:
         _, target, *cleaning = single["target"]
         outcomes = single["outcomes"][1].children[:-1] if "outcomes" in single else []
         self._tokens |= {Place("outcome", value=at): outcome for at, outcome in enumerate(outcomes)}
-        self._tokens |= {Place("target"): target, Place("default"): (default := single["default"][1])}
+        self._tokens |= {Place("target"): target, Place("learned"): single.get("learned", [target])[0]}
+        _, default, *counted = single["default"]
+        self._tokens[Place("default")] = default
+        default_figures = self._figures(len(self._rules), *counted)
         try:
             model = DecisionList(
                 read_name(target, self._source),
@@ -92,6 +99,7 @@ class _Builder:
                 outcomes=tuple(map(self._value, outcomes)),
                 focus=self._value(single["focus"][1]) if "focus" in single else None,
                 learned=tuple(self._setting(*setting.children) for setting in single.get("learned", ())[1:-1]),
+                default_decisions=default_figures.get("recorded_decisions"),
             )
         except ModelError as error:
             twin = "" if error.twin is None else f" on line {self._source.locate(self._offset(error.twin))[0]}"
@@ -155,8 +163,8 @@ class _Builder:
             read_name(name, self._source),
             tuple(each.condition for each in written),
             self._value(label),
-            self._statistics(position, *counts.children) if counts else None,
-            comments,
+            comments=comments,
+            **self._figures(position, counts),
         )
 
     def _conditions(self, test: Node) -> Iterator[_Written]:
@@ -189,14 +197,23 @@ class _Builder:
         operand = values if operator.operand is Operand.SET else next(iter(values), None)
         return _Written(Condition(read_name(name, self._source), operator, operand), span, name, sign, tokens)
 
-    def _statistics(self, position: int, *tokens: Any) -> Statistics:
-        _, _, rows, _, correct, weighted, _, percent, seal, _ = tokens
-        for part, token in (("rows", rows), ("correct", correct), ("bound", percent)):
-            self._tokens[Place(part, position)] = token
-        bound = float(Decimal(percent).scaleb(-2)) if 0 < float(percent) <= 100 else float(percent) + 0.0
-        return Statistics(
-            self._value(rows), self._value(correct), bound, weighted is not None, seal and seal[-6:].lower()
-        )
+    def _figures(self, position: int, counts: Node | None = None) -> dict[str, Any]:
+        """Return what the brackets hold, by the fields of a rule."""
+        figures: dict[str, Any] = {}
+        for part in counts.children[1:-1] if counts else ():
+            *tokens, seal = part.children
+            named = [token for token in tokens if token and token.type != "WEIGHTED"]
+            self._tokens |= {
+                Place(word.lower(), position): number for word, number in zip(named[::2], named[1::2], strict=True)
+            }
+            rows, right, percent = named[1::2]
+            share = float(Decimal(percent).scaleb(-2)) if 0 < float(percent) <= 100 else float(percent) + 0.0
+            numbers, seal = (self._value(rows), self._value(right), share), seal and seal[-6:].lower()
+            if part.data == "decisions":
+                figures["recorded_decisions"] = Decisions(*numbers, seal)
+            else:
+                figures["recorded"] = Statistics(*numbers, len(named) < len([*filter(None, tokens)]), seal)
+        return figures
 
     def _value(self, token: Token) -> Any:
         """Return a value of any kind. The model says whether it suits its place."""

@@ -10,14 +10,16 @@ from rulegen.learning.rules.extract import extract, paths_of
 from rulegen.learning.rules.order import order
 from rulegen.learning.rules.prune import prune_rules
 from rulegen.learning.sample import draw_sample
-from rulegen.learning.selection.select import Selector, Tradeoff, limits_of
+from rulegen.learning.selection.charges import even_charges
+from rulegen.learning.selection.select import Selector, limits_of
 from rulegen.learning.selection.synthetic import evidence_blocks
+from rulegen.learning.selection.tradeoff import Tradeoff
 from rulegen.learning.trees.build import single_tree
 from rulegen.parallel import report
 
 # Rules grow in number with the rows, and each is counted on every row.
 MOST_ROWS = 1_000_000
-# Low enough that only a limit on the number of rules decides which stay.
+# Low enough that only a limit on the list's size decides which stay.
 _TOKEN_PRICE = 0.01
 
 
@@ -48,10 +50,10 @@ def find_classic(problem: Problem) -> Found:
     ranking = order(evidence, meets, pruned, options.rule_estimate)
 
     limits = limits_of(sample)
-    if limits.max_rules is None or len(ranking.bounds) <= limits.max_rules:
+    if len(ranking.bounds) <= limits.max_rules and ranking.rules.sizes.sum() <= limits.max_conditions:
         return Found(sample, tests, ranking.rules, rules, ranking.rules, limits.default)
     selector = Selector(
-        evidence, codes, sample.data.columns["codes"], tests, meets, ranking, options.rule_estimate, limits
+        evidence, codes, even_charges(sample.data.columns), tests, meets, ranking, options.rule_estimate, limits
     )
     chosen = selector.select(Tradeoff(0.0, _TOKEN_PRICE, unavoidable), edit=False)
     return Found(sample, tests, chosen.rules, rules, ranking.rules.take(chosen.origins), chosen.default)

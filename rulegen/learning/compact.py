@@ -6,17 +6,19 @@ from rulegen.learning.decoding import Found, only_default
 from rulegen.learning.problem import Problem
 from rulegen.learning.rules.evidence import lay_out, meet_tests
 from rulegen.learning.rules.order import order
-from rulegen.learning.rules.prune import prune_rules
+from rulegen.learning.rules.prune import prune_rules, shortened
 from rulegen.learning.sample import draw_sample
 from rulegen.learning.selection.binning import binned, screen_columns
-from rulegen.learning.selection.candidates import find_candidates
-from rulegen.learning.selection.select import SPARE_TESTS, Selector, limits_of, tradeoff_for
+from rulegen.learning.selection.candidates import find_candidates, is_small
+from rulegen.learning.selection.charges import charges_for
+from rulegen.learning.selection.select import SPARE_TESTS, Selector, limits_of
 from rulegen.learning.selection.synthetic import evidence_blocks, synthesize
+from rulegen.learning.selection.tradeoff import tradeoff_for
 
 SAMPLE_ROWS = 400_000
-_BINS = 128
-# Paths this short are offered unpruned too: pruning judges a rule alone, and a list may want the condition.
-_SHORT_PATH = 3
+_BINS = 64
+# A path this deep is offered in all its short forms: pruning judges a rule alone, and a list may want another.
+_DEEPEST_SHORTENED, _SHORT_RULE = 6, 3
 
 
 def find_compact(problem: Problem) -> Found:
@@ -24,9 +26,9 @@ def find_compact(problem: Problem) -> Found:
     sample = draw_sample(screen_columns(problem), SAMPLE_ROWS)
     if not sample.can_split:
         return only_default(sample)
-    sample = binned(sample, _BINS)
+    exact, sample = sample, binned(sample, _BINS)
     random = np.random.default_rng(options.seed)
-    tests, paths = find_candidates(sample, random)
+    tests, paths, usage, skill = find_candidates(sample, random)
     if not len(paths.sizes):
         return only_default(sample)
 
@@ -34,11 +36,19 @@ def find_compact(problem: Problem) -> Found:
     evidence, codes = lay_out(blocks, sample.classes)
     meets = meet_tests(codes, tests, SPARE_TESTS)
     pruned = prune_rules(evidence, meets, paths, options.rule_estimate, options.max_conditions)
-    short = paths.take(paths.sizes <= min(_SHORT_PATH, options.max_conditions or _SHORT_PATH))
+    deepest = _DEEPEST_SHORTENED if is_small(sample) else _SHORT_RULE + 1
+    short = shortened(paths, deepest, min(_SHORT_RULE, options.max_conditions or _SHORT_RULE))
     ranking = order(evidence, meets, short.joined(pruned).distinct(), options.rule_estimate)
 
     selector = Selector(
-        evidence, codes, sample.data.columns["codes"], tests, meets, ranking, options.rule_estimate, limits_of(sample)
+        evidence,
+        codes,
+        charges_for(exact, sample.data, usage),
+        tests,
+        meets,
+        ranking,
+        options.rule_estimate,
+        limits_of(sample),
     )
-    chosen = selector.select(tradeoff_for(sample, unavoidable), edit=True)
+    chosen = selector.select(tradeoff_for(sample, unavoidable, skill), edit=True)
     return Found(sample, chosen.tests, chosen.rules, paths, ranking.rules.take(chosen.origins), chosen.default)

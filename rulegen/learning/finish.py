@@ -16,19 +16,25 @@ from rulegen.columns.column import FEWEST_ROWS_SHOWN, Column
 from rulegen.learning.problem import Problem
 from rulegen.logic.search import OutOfEffortError, RuleSearch
 from rulegen.model import FIRST_MATCH_REMARK, NO_CLEANING, NO_COMMENTS, Cleaning, Input, Kind, Label, Rule, Value
+from rulegen.model.figures import smoothing_for
 from rulegen.rule_list import RuleList
-from rulegen.scoring.matching import first_matches, pack, unpack
+from rulegen.scoring.counting import Count
+from rulegen.scoring.matching import first_matches, holders, pack, unpack
 from rulegen.scoring.metrics import ratio
 
 # A file lists a text column's values only up to this many.
 FEW_VALUES = 25
 
 
-def finish(problem: Problem, rules: Sequence[Rule], default: int | None) -> tuple[RuleList, list[int]]:
+def finish(
+    problem: Problem, rules: Sequence[Rule], default: int | None, among: Sequence[int] | None = None
+) -> tuple[RuleList, list[int]]:
     """Return the list, and the position in `rules` of each learned rule in it. A `default` of None is settled here."""
     classes, covers = problem.goal.classes, problem.cases.covers(rules)
     counts = [problem.count(cover, rule.label) for rule, cover in zip(rules, covers, strict=True)]
-    positions = sorted(range(len(rules)), key=lambda position: -problem.bound(counts[position]))
+    positions = sorted(
+        range(len(rules)) if among is None else among, key=lambda position: -problem.bound(counts[position])
+    )
     if problem.options.min_support or problem.goal.min_precision:
         positions = _within_limits(problem, rules, covers, positions)
     default = _cheapest_class(problem, covers, positions) if default is None else default
@@ -37,10 +43,27 @@ def finish(problem: Problem, rules: Sequence[Rule], default: int | None) -> tupl
         # Dropping a rule hands its rows down, which can spoil a lower rule's precision, and so on.
         while positions != (fewer := _changing_decisions(problem, covers, labels, positions, default)):
             positions = _within_limits(problem, rules, covers, fewer) if problem.goal.min_precision else fewer
+        if positions and not problem.goal.focus and not _left_over(problem, covers, positions).any():
+            # A last rule that takes all the remaining rows is the default in disguise.
+            return finish(problem, rules, labels[positions[-1]], positions[:-1])
     else:
         positions = _able_to_fire(problem, rules, covers, positions)
-    counted = [problem.counted(rules[position], counts[position]) for position in positions]
-    return as_list(problem, counted, classes[default]), positions
+    model = as_list(problem, [rules[position] for position in positions], classes[default])
+    return _counted(problem, model, covers[positions], [counts[position] for position in positions]), positions
+
+
+def _counted(problem: Problem, model: RuleList, covers: np.ndarray, counts: Sequence[Count]) -> RuleList:
+    """Kept rules keep their statistics, but what they decide is counted on these rows too."""
+    cases, kept = problem.cases, model.rules[: len(model.rules) - len(counts)]
+    met = np.concatenate([cases.covers(kept), covers, cases.covers(model.all_rules[-1:])])
+    deciders, size = holders(first_matches(met), len(cases)), len(met)
+    if not isinstance(problem.own_rows, slice):
+        cases, deciders = cases.take(problem.own_rows), deciders[problem.own_rows]
+    decided = cases.by_class(deciders, size, cases.repeats)
+    errors = sum(each.decided - each.right for each in cases.decisions(model, decided))
+    smoothing = smoothing_for(errors, cases.rows, model.condition_count, len(model.rules))
+    model = replace(model, learned=(*model.learned, ("smoothing", smoothing)))
+    return model.counted([*[None] * len(kept), *map(problem.statistics, counts)], cases.decisions(model, decided))
 
 
 def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleList:
@@ -57,6 +80,7 @@ def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleLi
         inputs=_inputs(problem, kept, rules),
         rules=rules,
         default=default,
+        default_decisions=None,
         target_comments=replace(
             kept.target_comments, above=(FIRST_MATCH_REMARK,) * (FIRST_MATCH_REMARK not in remarks) + remarks
         ),
@@ -82,13 +106,18 @@ def _within_limits(problem: Problem, rules: Sequence[Rule], covers: np.ndarray, 
 
 def _cheapest_class(problem: Problem, covers: np.ndarray, positions: list[int]) -> int:
     """Return the best answer for the rows that no rule decides. Ties go to the best answer for all rows."""
-    goal, covered = problem.goal, np.bitwise_or.reduce(covers[positions], initial=np.uint64(0))
+    goal = problem.goal
     masses = problem.cases.repeats if goal.row_weights is None else goal.row_weights
     costs = []
-    for rows in (slice(None), ~(unpack(covered, len(goal.labels)) | problem.taken | problem.held)):
+    for rows in (slice(None), _left_over(problem, covers, positions) & ~problem.held):
         by_class = np.bincount(goal.labels[rows], None if masses is None else masses[rows], len(goal.classes))
         costs.append(np.round(by_class @ goal.costs, 6))
     return int(np.lexsort(costs)[0])
+
+
+def _left_over(problem: Problem, covers: np.ndarray, positions: list[int]) -> np.ndarray:
+    covered = np.bitwise_or.reduce(covers[positions], initial=np.uint64(0))
+    return ~(unpack(covered, len(problem.taken)) | problem.taken)
 
 
 def _changing_decisions(

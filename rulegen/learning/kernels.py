@@ -117,3 +117,10 @@ def random_below(state: np.ndarray, limit: int) -> int:
 
 def random_state(random: np.random.Generator | None) -> np.ndarray:
     return np.zeros(1, np.uint64) if random is None else random.integers(1 << 63, size=1, dtype=np.uint64)
+
+
+@inlined
+def stirred(digest: np.uint64, word: np.uint64) -> np.uint64:
+    """Return a digest with one more word in it."""
+    digest = (digest + ONE) * np.uint64(0x9E3779B97F4A7C15)
+    return ((digest ^ (digest >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)) ^ word

@@ -16,17 +16,18 @@ from rulegen.columns.encoding import as_arrow, as_frame, kind_in, series_of, val
 from rulegen.columns.names import Names
 from rulegen.columns.notation import Origin
 from rulegen.columns.required import required_columns
-from rulegen.columns.sampling import stratified_ranks
-from rulegen.errors import OptionError, TableError, option
+from rulegen.errors import Mention, OptionError, TableError, option
 from rulegen.language.reader import Rules, as_model
 from rulegen.learning.training import Training, prepare
-from rulegen.model import NO_CLEANING, Kind, Label, Rule, kind_of
+from rulegen.model import NO_CLEANING, Kind, Label, Statistics, kind_of
 from rulegen.model.bounds import estimated_accuracy
+from rulegen.model.figures import rounded_share
 from rulegen.options import DEFAULT_VALIDATION, Estimate, Options, Table
 from rulegen.rule_list import RuleList
 from rulegen.scoring.counting import Cases, Count
 from rulegen.scoring.goal import Goal, set_goal, unknown_class
 from rulegen.scoring.matching import pack
+from rulegen.wording import counted
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,8 @@ class Problem:
     def bound(self, count: Count) -> float:
         return estimated_accuracy(count.correct_weight, count.weight, *self._estimate)
 
-    def counted(self, rule: Rule, count: Count) -> Rule:
-        """Return a rule with a count as its statistics."""
-        target = self.training.target.name if self.kept is None else self.kept.target
-        return rule.counted(
-            target, count.rows, count.correct, self.bound(count), weighted=self.goal.weights is not None
-        )
+    def statistics(self, count: Count) -> Statistics:
+        return Statistics(count.rows, count.correct, rounded_share(self.bound(count)), self.goal.weights is not None)
 
     def take(self, rows: np.ndarray) -> "Problem":
         """Return the same problem on these rows alone, as for a fold of cross-validation."""
@@ -152,7 +149,7 @@ def _held_out(training: Training, options: Options) -> np.ndarray:
     if not options.holds_out_rows:
         return np.zeros(training.rows, bool)
     fraction = cast(float | None, options.validation) or DEFAULT_VALIDATION
-    ranks = stratified_ranks(training.target.values, options.seed)
+    ranks = training.ranks(options.seed)
     held = np.floor((ranks + 1) * fraction) > np.floor(ranks * fraction)
     if not held.any():
         raise TableError(f"{fraction:.0%} of {training.rows:,} rows leaves none to validate on.")
@@ -223,7 +220,9 @@ def _check_kept(kept: RuleList | None, training: Training, options: Options) -> 
             raise OptionError(
                 f'{option.keep}: those rules read "{used.name}" as {used.kind}, and {option.types} says otherwise.'
             )
-    if options.max_rules is not None and len(kept.rules) > options.max_rules:
-        raise OptionError(
-            f"{option.keep} has {len(kept.rules)} rules, which is more than {option.max_rules(options.max_rules)}."
-        )
+    for limit, size, unit in (
+        ("max_rules", len(kept.rules), "rule"),
+        ("max_total_conditions", kept.condition_count, "condition"),
+    ):
+        if (most := getattr(options, limit)) is not None and size > most:
+            raise OptionError(f"{option.keep} has {counted(size, unit)}, which is more than {Mention(limit)(most)}.")

@@ -10,6 +10,7 @@ from rulegen.columns.column import Column
 from rulegen.columns.sampling import stratified_sample
 from rulegen.learning.kernels import record
 from rulegen.learning.problem import Problem
+from rulegen.learning.rounding import round_ends
 from rulegen.parallel import each_slice
 
 MISSING = 0
@@ -31,19 +32,21 @@ class Encoded(NamedTuple):
     columns: np.ndarray
     tops: np.ndarray
 
+    def tops_of(self, column: int) -> np.ndarray:
+        size, offset = self.columns[["codes", "offset"]][column].item()
+        return self.tops[offset + 1 : offset + 1 + size]
 
-def encode_columns(
-    columns: Sequence[Column], rows: np.ndarray | slice, row_count: int, most_codes: int | None
-) -> Encoded:
-    """Give each distinct value of these rows a code. Past `most_codes` numbers, every few neighbours share one."""
+
+def encode_columns(columns: Sequence[Column], rows: np.ndarray, row_count: int, most_codes: int | None) -> Encoded:
+    """Give each distinct value of these rows a code. Past `most_codes` numbers, a few neighbours share one."""
     most = max((len(column.categories) or most_codes or row_count for column in columns), default=0)
     codes: np.ndarray = np.empty((len(columns), row_count), _code_type(most))
 
     def encode_one(index: int) -> np.ndarray:
         column = columns[index]
         if column.is_ordered:
-            return _encode_numbers(column.values[rows], most_codes or row_count, codes[index])
-        np.add(column.values[rows], 1, out=codes[index], dtype=np.int32, casting="unsafe")
+            return _encode_numbers(column.values.take(rows), most_codes or row_count, codes[index])
+        np.add(column.values.take(rows), 1, out=codes[index], dtype=np.int32, casting="unsafe")
         return np.zeros(len(column.categories))
 
     def encode_part(part: slice) -> list[np.ndarray]:
@@ -71,10 +74,13 @@ def _code_type(most: int) -> type:
 def _encode_numbers(values: np.ndarray, most_codes: int, codes: np.ndarray) -> np.ndarray:
     distinct, ranks = _rank(values)
     known = len(distinct) - int(np.isnan(distinct[-1]))
-    sharing = max(1, -(-known // most_codes))
-    code_of_rank = np.append(np.arange(known) // sharing + 1, MISSING).astype(codes.dtype)
-    code_of_rank.take(ranks, out=codes, mode="clip")
-    return distinct[np.arange(sharing - 1, known + sharing - 1, sharing).clip(max=known - 1)]
+    ends = np.arange(known)
+    if known > most_codes:
+        ends = np.linspace(0, known - 1, most_codes // 3).astype(np.intp)
+        ends = np.union1d(ends, round_ends(distinct[:known], ends))
+    code_of_rank = np.append(np.repeat(np.arange(len(ends)) + 1, np.diff(ends, prepend=-1)), MISSING)
+    code_of_rank.astype(codes.dtype).take(ranks, out=codes, mode="clip")
+    return distinct[ends]
 
 
 def _rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -147,11 +153,12 @@ class Sample:
 def draw_sample(problem: Problem, most_rows: int | None = None) -> Sample:
     """Encode every row and value exactly or, given `most_rows`, no more of either than learning can use."""
     goal, total = problem.goal, problem.training.rows
-    rows: np.ndarray | slice = slice(None)
-    row_weights, weights = goal.row_weights, goal.weights
+    rows, standing_for = problem.training.order, None
     if most_rows is not None and total > most_rows:
-        rows, standing_for = stratified_sample(goal.labels, np.bincount(goal.labels), most_rows, problem.options.seed)
-        row_weights, weights = (_product(part, rows, standing_for) for part in (row_weights, weights))
+        sizes = np.bincount(goal.labels)
+        drawn, standing_for = stratified_sample(goal.labels[rows], sizes, most_rows, problem.options.seed)
+        rows = rows[drawn]
+    row_weights, weights = (_product(part, rows, standing_for) for part in (goal.row_weights, goal.weights))
     labels, held, taken = goal.labels[rows], problem.held[rows], problem.taken[rows]
     is_learning = ~(held | taken) & (goal.class_weights > 0)[labels]
     if row_weights is not None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,13 @@ from rulegen.columns.identifiers import UNTESTABLE, describe_unique, is_long_and
 from rulegen.columns.names import Names
 from rulegen.columns.notation import Origin
 from rulegen.errors import OptionError, TableError, option
+from rulegen.learning.kernels import kernel, stirred
 from rulegen.model import Cleaning, Kind
 from rulegen.options import Types
 from rulegen.scoring.counting import read_weights
 from rulegen.tables.limits import check_width
+
+_ANY_NUMBER = -1.2345e-300
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,22 @@ class Training:
     def by_name(self) -> dict[str, Column]:
         """The columns by each name that a rule may call them."""
         return {column.name: column for column in self.columns} | self.reserved
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The rows in an order that follows from their values alone, so that shuffling a table changes no draw."""
+        digests = np.zeros(self.rows, np.uint64)
+        columns = sorted({**self.by_name, self.target.name: self.target}.values(), key=lambda column: column.name)
+        for column in columns:
+            _stir(digests, column.values.astype(np.float64))
+        _stir(digests, np.zeros(self.rows))
+        return np.argsort(digests) if self.weights is None else np.lexsort((self.weights, digests))
+
+    def ranks(self, seed: int) -> np.ndarray:
+        """Rank the rows at random within each class. Any run of every k-th rank is a stratified sample."""
+        shuffled, ranks = np.random.default_rng(seed).permutation(self.order), np.empty(self.rows, np.int64)
+        ranks[shuffled[np.argsort(self.target.values[shuffled], kind="stable")]] = np.arange(self.rows)
+        return ranks
 
     def take(self, row_positions: np.ndarray) -> "Training":
         """Return these rows alone. Classes and categories keep their codes, even those that no longer occur."""
@@ -165,3 +185,11 @@ def _why_not_encoded(values: Values) -> str | None:
     if kind_in(values) is None:
         return UNTESTABLE
     return describe_unique(pa.array(values[:100]).to_pylist()) if is_long_and_unique(values) else None
+
+
+@kernel
+def _stir(digests: np.ndarray, values: np.ndarray) -> None:
+    for row in range(len(values)):
+        # Every NaN, and both zeros, must give the same bits.
+        value = np.float64(values[row] + 0.0 if values[row] == values[row] else _ANY_NUMBER)
+        digests[row] = stirred(digests[row], value.view(np.uint64))

@@ -2,6 +2,7 @@
 
 from rulegen.model.conditions import LIMITS, LOWER_LIMITS, UPPER_LIMITS, Condition, Operand, Operator
 from rulegen.model.decision_list import FIRST_MATCH_REMARK, FORMAT_VERSION, DecisionList
+from rulegen.model.figures import Decisions, Statistics
 from rulegen.model.outputs import OUTPUTS, PREDICTION, RULE_ID, Output
 from rulegen.model.rules import (
     DEFAULT_RULE_ID,
@@ -12,7 +13,6 @@ from rulegen.model.rules import (
     Comments,
     Input,
     Rule,
-    Statistics,
 )
 from rulegen.model.values import (
     LARGEST_EXACT_FLOAT,
@@ -44,6 +44,7 @@ __all__ = [
     "Comments",
     "Condition",
     "DecisionList",
+    "Decisions",
     "Input",
     "Kind",
     "Label",

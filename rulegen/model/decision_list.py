@@ -1,37 +1,19 @@
 """The plain model: an immutable, ordered list of rules that says exactly what its text says, and is always valid."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from typing import NamedTuple, Self, cast
 
-from rulegen.errors import ModelError, Place, UnknownLabelError, nearest
 from rulegen.model.conditions import Condition
-from rulegen.model.rules import (
-    DEFAULT_RULE_ID,
-    NO_CLEANING,
-    NO_COMMENTS,
-    NOTATIONS,
-    Cleaning,
-    Comments,
-    Input,
-    Rule,
-    Statistics,
-    with_seal_checked,
-)
-from rulegen.model.values import Kind, Label, Value, format_name, format_value, is_value, kind_of
+from rulegen.model.figures import USUAL_SMOOTHING, Decisions, Statistics, digest, is_outdated, seal_of
+from rulegen.model.rules import DEFAULT_RULE_ID, NO_CLEANING, NO_COMMENTS, Cleaning, Comments, Input, Rule
+from rulegen.model.validation import validate
+from rulegen.model.values import Kind, Label, Value, kind_of, typed_spelling
 
 FORMAT_VERSION = 2
 # The comment with which a learned file opens.
 FIRST_MATCH_REMARK = " The first rule that matches decides."
-
-_KIND_WORDS = {Kind.TEXT: "text", Kind.NUMBER: "a number", Kind.DATE: "a date", Kind.BOOLEAN: "true or false"}
-_VALUE_REMEDIES = {
-    Kind.NUMBER: "Write a number without quotes, as in 12.5",
-    Kind.DATE: "Write a date without quotes, as in 2024-01-31",
-    Kind.BOOLEAN: "Write true or false, without quotes",
-}
-_RECOUNT = "Delete the brackets and what they hold: rulegen evaluate --update writes them again"
 
 
 @dataclass(frozen=True)
@@ -54,18 +36,21 @@ class DecisionList:
     outcomes: tuple[Label, ...] = ()
     focus: Label | None = None
     learned: tuple[tuple[str, Value], ...] = ()
+    default_decisions: Decisions | None = None
 
     def __post_init__(self) -> None:
         # Every list is made here, so no parser, learner or edit can skip a check or forget to look at the seals.
         object.__setattr__(self, "inputs", tuple(self.inputs))
         object.__setattr__(self, "rules", tuple(self.rules))
-        _validate(self)
-        object.__setattr__(self, "rules", tuple(with_seal_checked(self.target, rule) for rule in self.rules))
+        validate(self)
+        checked = tuple(map(_with_seals_checked, self.all_rules, self._counted()))
+        vars(self).update(rules=checked[:-1], all_rules=checked)
 
     @cached_property
     def all_rules(self) -> tuple[Rule, ...]:
         """The rules and then the default, which is a rule with the id `default` and no conditions."""
-        return (*self.rules, Rule(DEFAULT_RULE_ID, (), self.default, comments=self.default_comments))
+        default = Rule(DEFAULT_RULE_ID, (), self.default, None, self.default_comments)
+        return (*self.rules, replace(default, recorded_decisions=self.default_decisions))
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
@@ -111,171 +96,51 @@ class DecisionList:
         """The size of the list. A range counts as two conditions, and a set of values as one."""
         return len(self.conditions)
 
+    @property
+    def smoothing(self) -> float:
+        """The rows that are added to each count, to take out the luck that the search for the rules had."""
+        return cast(float, dict(self.learned).get("smoothing", USUAL_SMOOTHING))
+
+    def counted(self, statistics: Sequence[Statistics | None], decisions: Sequence[Decisions]) -> Self:
+        """Return the list with fresh, sealed figures. A rule that gets no `statistics` keeps those that it has."""
+        *rules, default = (
+            replace(
+                rule,
+                recorded=replace(own, seal=seal_of(own, counted.alone)) if own else rule.recorded,
+                recorded_decisions=replace(made, seal=seal_of(made, counted.in_place)),
+            )
+            for rule, own, made, counted in zip(
+                self.all_rules, [*statistics, None], decisions, self._counted(), strict=True
+            )
+        )
+        return replace(self, rules=tuple(rules), default_decisions=default.recorded_decisions)
+
+    def _counted(self) -> Iterator["_Counted"]:
+        """Yield what each rule's figures count."""
+        readings = {
+            name: (each.trimmed, sorted(map(typed_spelling, each.missing)), sorted(each.aliases))
+            for name, each in self.cleanings.items()
+            if each.changes_values
+        }
+        above = ""
+        for rule in self.all_rules:
+            tests = sorted({condition.spelled for condition in rule.conditions})
+            cleaned = sorted(readings.keys() & {condition.column for condition in rule.conditions}) if readings else ()
+            alone = (self.target, tests, typed_spelling(rule.label), *((name, readings[name]) for name in cleaned))
+            yield _Counted(alone, (above := digest((above, alone), 8),))
+
     def first_match(self, holds: Callable[[Rule], bool]) -> Rule:
         """Return the rule that decides one case, given a function that says whether a rule holds for it."""
         return next(filter(holds, self.rules), self.all_rules[-1])
 
 
-def _validate(model: DecisionList) -> None:
-    _check_name(model.target)
-    _check_writable(model.default, Place("default"))
-    for at, outcome in enumerate(model.outcomes):
-        _check_kind_of_label(outcome, model.default, Place("outcome", value=at))
-    _check_label(model.default, model, Place("default"))
-    _check_cleaning(model.target_cleaning, None, Place("target"))
-    for value in (*(value for _, value in model.learned), *([] if model.focus is None else [model.focus])):
-        _check_writable(value, Place("target"))
-    positions: dict[str, int] = {}
-    for position, declared in enumerate(model.inputs):
-        _check_input(declared, model, position, positions.setdefault(declared.name, position))
-    positions, checked = {}, set[int]()
-    for position, rule in enumerate(model.rules):
-        _check_rule(rule, position, positions.setdefault(rule.id, position))
-        for index, condition in enumerate(rule.conditions):
-            if id(condition) not in checked:  # Learned rules share most of their conditions.
-                _check_condition(condition, model, position, index)
-                checked.add(id(condition))
-        _check_label(rule.label, model, Place("label", position))
-        if rule.recorded is not None:
-            _check_statistics(rule.recorded, position)
+class _Counted(NamedTuple):
+    alone: tuple[object, ...]
+    in_place: tuple[object, ...]
 
 
-def _check_name(name: object) -> None:
-    if not (isinstance(name, str) and is_value(name)):
-        raise ModelError(f"{name!r} cannot be a name", "Give it as text")
-
-
-def _check_input(declared: Input, model: DecisionList, position: int, first: int) -> None:
-    _check_name(declared.name)
-    name, place = format_name(declared.name), Place("input", position)
-    if not isinstance(declared.kind, Kind):
-        raise ModelError(f"The input {name} has the type {declared.kind!r}", "Give it a member of rulegen.Kind", place)
-    if first != position:
-        raise ModelError(f"The input {name} is already declared", "Remove one of the two", place, Place("input", first))
-    if declared.name == model.target:
-        raise ModelError(f"{name} is the target, so it cannot be an input too", "Remove this line", place)
-    _check_cleaning(declared.cleaning, declared.kind, place)
-    for at, value in enumerate(declared.values):
-        place = Place("listed value", position, value=at)
-        if declared.kind is not Kind.TEXT:
-            remedy = f"Remove the list, or change {declared.kind} to text"
-            raise ModelError("Only a text input can list its values", remedy, place)
-        _check_value(value, declared.name, Kind.TEXT, place)
-
-
-def _check_rule(rule: Rule, position: int, first: int) -> None:
-    _check_name(rule.id)
-    name, place, rename = format_name(rule.id), Place("rule", position), "Give this rule another name"
-    if first != position:
-        raise ModelError(f"There is already a rule {name}", rename, place, Place("rule", first))
-    if rule.id.casefold() == DEFAULT_RULE_ID:
-        raise ModelError(f"The name {rule.id} is kept for rows that no rule decides", rename, place)
-    if not rule.id.strip():
-        raise ModelError("A rule needs a name", "Write it as in: rule R1", place)
-    if not (rule.conditions and isinstance(rule.conditions, tuple)):
-        raise ModelError(f"Rule {name} needs a tuple of conditions", "For all remaining rows, use the default", place)
-
-
-def _check_condition(condition: Condition, model: DecisionList, position: int, index: int) -> None:
-    column, kind = condition.column, model.kinds.get(condition.column)
-    if kind is None:
-        name, place = format_name(str(column)), Place("column", position, index)
-        if column == model.target:
-            problem = f"{name} is the target, which the rules decide, so a rule cannot test it"
-            raise ModelError(problem, "Remove this condition", place)
-        match = nearest(str(column), model.kinds)
-        remedy = "Declare" if match is None else f"Did you mean {format_name(match)}? If not, declare"
-        likely = kind_of(condition.values[0]) if condition.values else Kind.TEXT
-        raise ModelError(
-            f"{name} is not a declared input", f"{remedy} it above the rules: input {name}: {likely}", place
-        )
-    if not condition.operator.applies_to(kind):
-        problem = f"{format_name(column)} is declared as {kind}, which cannot be compared with {condition.operator}"
-        remedy = "Use =, != or in (...), or declare it as a number or a date"
-        raise ModelError(problem, remedy, Place("operator", position, index))
-    for raw, meaning in model.cleanings[column].aliases:
-        if raw in condition.values:
-            problem = f"{format_name(column)} reads {format_value(raw)} as {format_value(meaning)}"
-            raise ModelError(
-                problem, "Name that value here", Place("value", position, index, condition.values.index(raw))
-            )
-    for at, value in enumerate(condition.values):
-        if not is_value(value) or kind_of(value) is not kind:
-            _check_value(value, column, kind, Place("value", position, index, at))
-
-
-def _check_value(value: Value, column: str, kind: Kind, place: Place) -> None:
-    _check_writable(value, place)
-    if kind_of(value) is not kind:
-        shown = format_value(value)
-        problem = f"{format_name(column)} is declared as {kind}, but {shown} is {_KIND_WORDS[kind_of(value)]}"
-        remedy = _VALUE_REMEDIES.get(kind, f'Put it in double quotes, as "{shown}"')
-        raise ModelError(problem, f"{remedy}, or change the input's type", place)
-
-
-def _check_cleaning(cleaning: Cleaning, kind: Kind | None, place: Place) -> None:
-    """`kind` is None for the target, whose column need not be of the labels' kind."""
-    for value in (*cleaning.missing, *chain(*cleaning.aliases)):
-        _check_writable(value, place)
-    if kind is None:
-        return
-    for value in cleaning.missing:
-        if kind_of(value) not in (kind, Kind.TEXT) or isinstance(value, bool):
-            problem = f"The missing value {format_value(value)} does not suit an input of the type {kind}"
-            raise ModelError(problem, "Write it as the input's values are written, or in double quotes", place)
-    spellings = [raw for raw, _ in cleaning.aliases]
-    for _, meaning in cleaning.aliases:
-        if cleaning.read(meaning) != meaning or len(set(spellings)) < len(spellings):
-            problem = f"Text cannot be read as {format_value(meaning)} here"
-            raise ModelError(
-                problem, "Give each spelling one meaning, which is itself neither missing nor respelled", place
-            )
-    notations = {Kind.NUMBER: ("point", "comma"), Kind.DATE: ("dmy", "mdy", "ymd")}.get(kind, ())
-    is_fit = {
-        "trimmed": kind is Kind.TEXT or not cleaning.trimmed,
-        "reads": kind is Kind.TEXT or not cleaning.aliases,
-        NOTATIONS.get(str(cleaning.notation), cleaning.notation): cleaning.notation in (None, *notations),
-        "years from": cleaning.first_year is None or (kind is Kind.DATE and cleaning.first_year in range(1, 9901)),
-    }
-    for words in (words for words, fits in is_fit.items() if not fits):
-        raise ModelError(f'"{words}" does not suit this input, of the type {kind}', "Remove or correct it", place)
-
-
-def _check_label(label: Value, model: DecisionList, place: Place) -> None:
-    _check_kind_of_label(label, model.default, place)
-    if model.outcomes and label not in model.outcomes:
-        match = nearest(str(label), (outcome for outcome in model.outcomes if isinstance(outcome, str)))
-        remedy = "Add" if match is None else f"Did you mean {format_value(match)}? If not, add"
-        raise UnknownLabelError(
-            f"The label {format_value(label)} is not among the outcomes", f"{remedy} it to them", place
-        )
-
-
-def _check_kind_of_label(label: Value, like: Label, place: Place) -> None:
-    _check_writable(label, place)
-    if kind_of(label) is Kind.DATE:
-        raise ModelError("A label cannot be a date", f'Write it as text: "{label}"', place)
-    if kind_of(label) is not kind_of(like):
-        problem = (
-            f"The label {format_value(label)} is {_KIND_WORDS[kind_of(label)]}, "
-            f"but the default, {format_value(like)}, is {_KIND_WORDS[kind_of(like)]}"
-        )
-        raise ModelError(problem, "Give all labels one type", place)
-
-
-def _check_writable(value: object, place: Place) -> None:
-    if not is_value(value):
-        raise ModelError(
-            f"A rule file cannot hold {value!r}", "Give a str, a finite int or float, a bool or a date", place
-        )
-
-
-def _check_statistics(statistics: Statistics, position: int) -> None:
-    for part, count in (("rows", statistics.rows), ("correct", statistics.correct)):
-        if type(count) is not int or count < 0:
-            raise ModelError(f"{count} is not a count of rows", _RECOUNT, Place(part, position))
-    if statistics.correct > statistics.rows:
-        problem = f"A rule cannot be correct on {statistics.correct} of {statistics.rows} rows"
-        raise ModelError(problem, _RECOUNT, Place("correct", position))
-    if not 0 <= statistics.bound <= 1:
-        raise ModelError("A bound lies between 0% and 100%", _RECOUNT, Place("bound", position))
+def _with_seals_checked(rule: Rule, counted: _Counted) -> Rule:
+    stale, displaced = is_outdated(rule.recorded, counted.alone), is_outdated(rule.recorded_decisions, counted.in_place)
+    return (
+        rule if (stale, displaced) == (rule.stale, rule.displaced) else replace(rule, stale=stale, displaced=displaced)
+    )

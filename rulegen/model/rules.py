@@ -1,13 +1,13 @@
-"""The parts of a rule list: its inputs and rules, with their comments and statistics."""
+"""The parts of a rule list: its inputs and rules, with their comments and figures."""
 
 from __future__ import annotations
 
-import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from rulegen.model.conditions import Condition
-from rulegen.model.values import Kind, Label, Row, Value, kind_of, typed_spelling
+from rulegen.model.figures import Decisions, Statistics
+from rulegen.model.values import Kind, Label, Row, Value, kind_of
 
 DEFAULT_RULE_ID = "default"
 
@@ -91,25 +91,12 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Statistics:
-    """The rows that meet a rule's conditions, whatever stands above it, and those of them that have its label.
-
-    `weighted` marks a bound that was taken over weighted rows; the counts never are. `seal` is a digest of what
-    was counted, so that an edit shows. Statistics that a person typed have none, and are taken at their word.
-    """
-
-    rows: int
-    correct: int
-    bound: float
-    weighted: bool = False
-    seal: str | None = None
-
-
-@dataclass(frozen=True)
 class Rule:
     """Gives its `label` to a row that meets all its conditions.
 
     `recorded` holds the statistics as the file has them, and `stale` says that an edit has outdated them.
+    `recorded_decisions` and `displaced` are the same for its decisions, which an edit above it outdates too. They
+    belong to its place in a list, so equal rules may differ in them.
     """
 
     id: str
@@ -118,6 +105,18 @@ class Rule:
     recorded: Statistics | None = None
     comments: Comments = NO_COMMENTS
     stale: bool = False
+    recorded_decisions: Decisions | None = field(default=None, compare=False)
+    displaced: bool = field(default=False, compare=False)
+
+    @property
+    def decisions(self) -> Decisions | None:
+        """The figures of the rows that it decides, if they may be shown."""
+        return None if self.displaced else self.recorded_decisions
+
+    @property
+    def probability(self) -> float | None:
+        """The share of right answers to expect among the new rows that it decides, if that is known."""
+        return None if self.decisions is None else self.decisions.probability
 
     @property
     def statistics(self) -> Statistics | None:
@@ -137,27 +136,3 @@ class Rule:
     def holds(self, row: Row) -> bool:
         """Say whether a row meets all the conditions."""
         return all(condition.holds(row[condition.column]) for condition in self.conditions)
-
-    def counted(self, target: str, rows: int, correct: int, bound: float, *, weighted: bool = False) -> Rule:
-        """Return this rule with fresh, sealed statistics."""
-        figures = int(rows), int(correct), _round_bound(max(0.0, float(bound))), weighted
-        return replace(self, recorded=Statistics(*figures, _seal(target, self, Statistics(*figures))), stale=False)
-
-
-def with_seal_checked(target: str, rule: Rule) -> Rule:
-    recorded = rule.recorded
-    stale = recorded is not None and recorded.seal is not None and recorded.seal != _seal(target, rule, recorded)
-    return rule if stale == rule.stale else replace(rule, stale=stale)
-
-
-def _round_bound(bound: float) -> float:
-    """Round to a tenth of a percent, or finer where that would claim 100%."""
-    return next((round(bound, digits) for digits in range(3, 9) if round(bound, digits) < 1), round(bound, 9))
-
-
-def _seal(target: str, rule: Rule, statistics: Statistics) -> str:
-    """Digest what the statistics count. Saved files hold these digests, so the recipe is part of the format."""
-    tests = {condition.spelled for condition in rule.conditions}
-    numbers = (statistics.rows, statistics.correct, f"{statistics.bound:.9f}", statistics.weighted)
-    counted = ascii((target, sorted(tests), typed_spelling(rule.label), numbers))
-    return hashlib.blake2s(counted.encode(), digest_size=3).hexdigest()

@@ -155,7 +155,14 @@ def _unused_inputs(document: Document) -> Iterator[Finding]:
 
 
 def _stale_statistics(document: Document) -> Iterator[Finding]:
-    for position, rule in enumerate(document.model.rules):
+    """One edit outdates the figures of every rule below it, which makes one finding."""
+    rules, remedy = document.model.all_rules, "Run rulegen evaluate --update."
+    displaced = [position for position, rule in enumerate(rules) if rule.displaced]
+    for position, rule in enumerate(rules[:-1]):
         if rule.stale:
-            message = "was edited after it was counted, so its statistics are stale. Run rulegen evaluate --update."
+            message = f"was edited after it was counted, so its statistics are stale. {remedy}"
             yield rule_finding(document, position, "stale", message, at=document.rules[position].statistics)
+    if displaced and not any(rule.stale for rule in rules[: displaced[0] + 1]):
+        below = f", as have the {len(displaced) - 1:,} below it" * (len(displaced) > 1)
+        message = f"has stale figures{below}: it or a rule above has changed since they were counted. {remedy}"
+        yield label_finding(document, displaced[0], "stale", message)

@@ -10,10 +10,9 @@ from typing import Any
 
 from rulegen.columns.vocabulary import BOOLEAN_WORDS, UNKNOWN
 from rulegen.errors import OptionError, did_you_mean, in_shell, log, option
-from rulegen.language.printer import format_bound, format_conditions
+from rulegen.language.printer import format_conditions, format_evidence
 from rulegen.logic.space import Space, is_empty
 from rulegen.model import (
-    DEFAULT_RULE_ID,
     Condition,
     DecisionList,
     Input,
@@ -27,7 +26,7 @@ from rulegen.model import (
     kind_of,
 )
 from rulegen.model.values import PLAIN_FORMS, is_value
-from rulegen.wording import counted, fact, listed, loosely, percent
+from rulegen.wording import fact, listed, loosely
 
 FORMS = {Kind.NUMBER: "a number, such as 1250.5", Kind.DATE: "a date, such as 2024-01-31", Kind.BOOLEAN: "yes or no"}
 
@@ -144,21 +143,32 @@ class Consultation:
 
     target: str
     label: Label
-    rule: Rule | None
+    decider: Rule
     answers: Row
     rejected: tuple[Rejection, ...]
 
     @property
+    def rule(self) -> Rule | None:
+        """The deciding rule, or None if the default decides."""
+        return None if self.decider.is_default else self.decider
+
+    @property
+    def probability(self) -> float | None:
+        """The chance that the decision is right, if the rule file has a current figure."""
+        return self.decider.probability
+
+    @property
     def rule_id(self) -> str:
         """The id of the deciding rule, or `default`."""
-        return self.rule.id if self.rule else DEFAULT_RULE_ID
+        return self.decider.id
 
     def as_dict(self) -> dict[str, Any]:
         """Return the decision as `rulegen consult --json` prints it."""
-        statistics = self.rule.statistics if self.rule else None
+        statistics = self.decider.statistics
         return {
             "prediction": self.label,
             "rule_id": self.rule_id,
+            "probability": self.probability,
             "statistics": statistics
             and {name: getattr(statistics, name) for name in ("rows", "correct", "bound", "weighted")},
             "answers": {name: str(v) if v in (math.inf, -math.inf) else v for name, v in self.answers.items()},
@@ -174,7 +184,7 @@ class Consultation:
             yield "By the default: no rule applies."
         else:
             yield f"By rule {format_name(self.rule.id)}: {format_conditions(self.rule.conditions)}"
-            yield f"Accuracy: {_accuracy(self.rule)}"
+        yield f"Evidence: {_evidence(self.decider)}"
         if self.rejected:
             yield "\nEarlier rules that did not apply:"
         for rejection in self.rejected:
@@ -214,7 +224,7 @@ def consultation(model: DecisionList, answers: Mapping[str, Any], ask: Callable[
             hear(declared.name, answers[declared.name])
             _note_if_unlisted(declared, known[declared.name])
     rule = model.first_match(holds)
-    return Consultation(model.target, rule.label, None if rule.is_default else rule, known, tuple(rejected))
+    return Consultation(model.target, rule.label, rule, known, tuple(rejected))
 
 
 def _note_if_unlisted(declared: Input, answer: Value | None) -> None:
@@ -239,10 +249,6 @@ def _question(model: DecisionList, rule: Rule, column: str) -> Question:
     return Question(column, declared.kind, model.known_values[column], bool(declared.values), why)
 
 
-def _accuracy(rule: Rule) -> str:
-    if (statistics := rule.statistics) is None:
-        state = "was edited after it was counted" if rule.stale else "has no statistics"
-        return f"not known, as the rule {state}. rulegen evaluate --update counts it."
-    share = percent(statistics.correct / statistics.rows if statistics.rows else None)
-    bound = f"{'weighted ' * statistics.weighted}bound {format_bound(statistics.bound)}"
-    return f"{share}, right on {statistics.correct:,} of the {counted(statistics.rows, 'row')} that met it ({bound})"
+def _evidence(rule: Rule) -> str:
+    state = "the list was edited after it was counted" if rule.stale or rule.displaced else "it has not been counted"
+    return format_evidence(rule) or f"none, as {state}. rulegen evaluate --update counts it."

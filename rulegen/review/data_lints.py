@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -10,17 +9,19 @@ import numpy as np
 from rulegen.columns.column import FEWEST_ROWS_SHOWN, Column
 from rulegen.columns.required import unknown_values
 from rulegen.errors import nearest
-from rulegen.language.printer import format_bound
+from rulegen.language.printer import format_share
 from rulegen.language.source import Document
-from rulegen.model import Kind, Label, Statistics, format_name, format_value
+from rulegen.model import Kind, Label, format_name, format_value
 from rulegen.model.bounds import lower_bound
 from rulegen.review.evaluate import check_labels
 from rulegen.review.findings import Finding, Level, finding, label_finding, rule_finding, unless_counted
 from rulegen.scoring.counting import Cases, Count
+from rulegen.scoring.matching import first_matches
 from rulegen.wording import counted, listed, loosely, percent
 
 # The most that chance alone may raise a false alarm about a bound, over the whole list.
 _FALSE_ALARMS = 0.05
+_SURELY = 0.05
 _MOST_COMPARED = 10_000
 
 
@@ -32,15 +33,9 @@ def lint_on_data(
     yield from _unknown_values(document, cases.columns, 1 if quotes_rare_values else FEWEST_ROWS_SHOWN)
     yield from _absent_values(document, cases.columns)
     yield from _absent_labels(document, cases.actual.categories)
-    model, labelled = document.model, cases.labelled()
-    if any(rule.statistics for rule in model.rules):
-        check_labels(model, cases.actual.categories)
-    counts = np.zeros((len(model.rules), len(Count._fields)), np.int64)
-    for _, part in labelled.chunks(model):
-        counts += np.reshape(list(map(part.count, part.covers(model.rules), model.labels)), counts.shape).astype(int)
-    for position, (rule, (rows, correct, *_)) in enumerate(zip(model.rules, counts.tolist(), strict=True)):
-        if rule.statistics:
-            yield from _fallen(document, position, rule.statistics, rows, correct)
+    if any(rule.statistics or rule.decisions for rule in document.model.rules):
+        check_labels(document.model, cases.actual.categories)
+        yield from _fallen(document, cases.labelled())
 
 
 def _idle(document: Document, cases: Cases, dead: Container[str | None]) -> Iterator[Finding]:
@@ -54,16 +49,28 @@ def _idle(document: Document, cases: Cases, dead: Container[str | None]) -> Iter
         yield rule_finding(document, position, "idle", f"never fires on this data: {reason}.", level)
 
 
-def _fallen(document: Document, position: int, statistics: Statistics, rows: int, correct: int) -> Iterator[Finding]:
-    rules = document.model.rules
-    if statistics.weighted:
-        statistics = replace(statistics, bound=round(lower_bound(statistics.correct, statistics.rows), 3))
-    if _chance_of_so_few(correct, rows, statistics.bound) < _FALSE_ALARMS / len(rules):
-        message = (
-            f"has fallen below its {'unweighted ' * statistics.weighted}bound of {format_bound(statistics.bound)}: "
-            f"it is right on {correct:,} of {counted(rows, 'row')} ({percent(correct / rows)})."
-        )
-        yield rule_finding(document, position, "fallen", message, at=document.rules[position].statistics)
+def _fallen(document: Document, cases: Cases) -> Iterator[Finding]:
+    """Judge each rule on the rows that it decides or, if it has no figures for those, on the rows that meet it."""
+    model = document.model
+    counts = np.zeros((2, len(model.rules), len(Count._fields)), np.int64)
+    for _, part in cases.chunks(model):
+        met = part.covers(model.rules)
+        for total, sets in zip(counts, (met, first_matches(met)), strict=True):
+            total += np.reshape(list(map(part.count, sets, model.labels)), total.shape).astype(int)
+    for position, (rule, covered, decided) in enumerate(zip(model.rules, *counts.tolist(), strict=True)):
+        if made := rule.decisions:
+            # The probability is itself an estimate, from so many rows.
+            least = lower_bound(made.probability * made.decided, made.decided, _SURELY)
+            (rows, right, *_), promise = decided, f"probability of {format_share(made.probability)}"
+        elif own := rule.statistics:
+            least = round(lower_bound(own.correct, own.rows), 3) if own.weighted else own.bound
+            (rows, right, *_), promise = covered, f"{'unweighted ' * own.weighted}bound of {format_share(least)}"
+        else:
+            continue
+        if _chance_of_so_few(right, rows, least) < _FALSE_ALARMS / len(model.rules):
+            found = f"it is right on {right:,} of {counted(rows, 'row')} ({percent(right / rows)})"
+            place = document.rules[position].statistics
+            yield rule_finding(document, position, "fallen", f"has fallen below its {promise}: {found}.", at=place)
 
 
 def _chance_of_so_few(correct: int, rows: int, accuracy: float) -> float:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,10 +18,11 @@ from rulegen.columns.names import Names
 from rulegen.columns.notation import Notation, Origin
 from rulegen.columns.words import TEXT, spell
 from rulegen.errors import OptionError, TableError, log, option
-from rulegen.language.editing import with_learned, with_order, with_statistics
+from rulegen.language.editing import with_figures, with_learned, with_order
 from rulegen.language.source import Document
-from rulegen.model import DecisionList, Kind, Label, Statistics, format_value
+from rulegen.model import DecisionList, Decisions, Kind, Label, Statistics, format_value, whole_as_int
 from rulegen.model.bounds import estimated_accuracy
+from rulegen.model.figures import rounded_share
 from rulegen.options import JUDGING, Aims, Options, Reading
 from rulegen.review.evaluation import ClassMeasures, Evaluation, Prefix, RuleMeasures
 from rulegen.scoring.counting import Cases, Count
@@ -41,7 +42,12 @@ def measure(model: DecisionList, cases: Cases, options: Options, groups: Column 
     check_labels(model, cases.actual.categories)
     if cases.actual.missing().all():
         raise TableError(f'no row has a value for the target "{model.target}", so there is nothing to compare with.')
-    cases = replace(cases, actual=cases.actual.including([*model.labels, *model.outcomes]))
+    cases = replace(
+        cases,
+        actual=cases.actual.including(
+            [*model.labels, *model.outcomes, *(() if model.focus is None else [model.focus])]
+        ),
+    )
     evaluation = _Measurer(model, cases, options).evaluation()
     if groups is None:
         return evaluation
@@ -66,26 +72,28 @@ def check_labels(model: DecisionList, classes: Sequence[Label]) -> None:
 
 
 def recounted(model: Model, evaluation: Evaluation) -> Model:
-    """Return the list with the statistics that its evaluation found."""
-    rules = (
-        rule.counted(
-            model.target, found.covered, found.covered_correct, found.bound, weighted=evaluation.has_weighted_bounds
-        )
-        for rule, found in zip(model.rules, evaluation.rules[:-1], strict=True)
+    """Return the list with the figures that its evaluation found."""
+    rules, weighted = evaluation.rules, evaluation.has_weighted_bounds
+    return model.counted(
+        [Statistics(each.covered, each.covered_correct, rounded_share(each.bound), weighted) for each in rules[:-1]],
+        [Decisions(each.decided, each.correct, each.probability) for each in rules],
     )
-    return replace(model, rules=tuple(rules))
 
 
-def rewritten(document: Document, evaluation: Evaluation, options: Options, *, reorder: bool = False) -> Document:
-    """Return the file with new statistics. With `reorder` it is sorted too; rules of equal bound stay in order."""
-    statistics = [cast(Statistics, rule.recorded) for rule in recounted(document.model, evaluation).rules]
-    settings = [each for each in document.model.learned if each[0] not in JUDGING]
-    settings += [each for each in options.record() if each[0] in JUDGING]
+def rewritten(document: Document, evaluation: Evaluation, options: Options) -> Document:
+    """Return the file with new figures, and the goal by which they were counted."""
+    settings = [each for each in options.record() if each[0] in JUDGING]
+    settings += [each for each in document.model.learned if each[0] not in JUDGING]
     is_same = Counter(settings) == Counter(document.model.learned)
-    document = with_statistics(document if is_same else with_learned(document, settings), statistics)
-    if reorder:
-        return with_order(document, sorted(range(len(statistics)), key=lambda rule: -statistics[rule].bound))
-    return document
+    return with_figures(
+        document if is_same else with_learned(document, settings), recounted(document.model, evaluation)
+    )
+
+
+def sorted_by_bound(document: Document, evaluation: Evaluation) -> Document:
+    """Rules of equal bound stay in order."""
+    bounds = [rounded_share(rule.bound) for rule in evaluation.rules[:-1]]
+    return with_order(document, sorted(range(len(bounds)), key=lambda rule: -bounds[rule]))
 
 
 def with_usable_weight(
@@ -154,11 +162,22 @@ class _Measurer:
         self._decided = cases.by_class(self._deciders, size, cases.repeats)
         self._weights = self._decided if cases.weights is None else cases.by_class(self._deciders, size, cases.weights)
         self._class_weights = self._weights.sum(axis=0)
-        is_right_without = self._answers[runners_up] == cases.actual.values
-        self._right_without = np.bincount(
-            self._deciders, is_right_without * (1 if cases.masses is None else cases.masses), size
-        )
+        self._losses = self._losses_without(runners_up, options)
+        self._decisions = cases.decisions(model, self._decided)
         self._score = score_decided(model, cases, self._weights, options, ())
+
+    def _losses_without(self, runners_up: np.ndarray, options: Options) -> list[float]:
+        """Return what each rule saves by the list's goal, in mistakes of average cost."""
+        goal = self._goal if options.focus is None else set_goal(self._cases, options)
+        answers = (
+            self._answers
+            if options.focus is None
+            else np.array([int(each == goal.classes[1]) for each in self._model.labels])
+        )
+        saved = goal.costs[goal.labels, answers[runners_up]] - goal.costs[goal.labels, answers[self._deciders]]
+        masses = self._cases.masses
+        losses = np.bincount(self._deciders, saved if masses is None else saved * masses, len(answers))
+        return [whole_as_int(loss) for loss in losses.round(6).tolist()]
 
     def _count(self, part: Cases, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         """Add up what the rules cover. Return the rule that decides each case, and the one that would without it."""
@@ -204,6 +223,7 @@ class _Measurer:
             cost=score.cost if score.aims.cost else None,
             baseline_cost=baseline.cost if score.aims.cost else None,
             weighted=score.weighted,
+            goal=tuple((each, getattr(score, each), getattr(baseline, each)) for each in score.measures[:-1]),
             has_weighted_bounds=self._goal.weights is not None,
         )
 
@@ -221,10 +241,11 @@ class _Measurer:
             lift=ratio(covered.correct_weight * total, covered.weight * self._class_weights[answer]),
             decided=int(self._decided[position].sum()),
             correct=int(self._decided[position, answer]),
+            probability=self._decisions[position].probability,
             hit_rate=float(weight / total),
             precision=precision,
             interval=wilson_interval((precision or 0.0) * effective_rows, effective_rows),
-            loss=None if rule.is_default else right - type(right)(self._right_without[position]),
+            loss=None if rule.is_default else self._losses[position],
         )
 
     def _prefixes(self) -> tuple[Prefix, ...]:

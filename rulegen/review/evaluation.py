@@ -9,17 +9,18 @@ from rulegen.scoring.metrics import Measure
 from rulegen.wording import NO_FIGURE, amount, counted, listed, percent, rule_name, table
 
 _KEY = """\
-covered: rows that meet the rule, whatever stands above it; bound and lift are of these rows.
 decided: rows for which it is the first rule to match; correct and precision are of these rows.
-loss: correct decisions that the list would lose without the rule."""
+loss: correct decisions that the list would lose without the rule, weighed by its goal.
+covered: rows that meet the rule, whatever stands above it; lift and the bound, its sort key, are of these rows."""
 
 
 @dataclass(frozen=True)
 class RuleMeasures:
     """`covered`, `covered_correct`, `bound` and `lift` are of the rule on its own; the rest, of its place in the list.
 
-    `loss` is the number of correct decisions that the list would lose without the rule. The default has no
-    coverage of its own, so its figures are those of the rows that it decides.
+    `loss` is the number of correct decisions that the list would lose without the rule, weighed by its goal.
+    `probability` is what `update` would record. The default has no coverage of its own, so its figures
+    are those of the rows that it decides.
     """
 
     id: str
@@ -30,6 +31,7 @@ class RuleMeasures:
     lift: float | None
     decided: int
     correct: int
+    probability: float
     hit_rate: float
     precision: float | None
     interval: tuple[float, float]
@@ -64,6 +66,7 @@ class Evaluation:
 
     If rows are `weighted`, so are all shares, `loss` and `confusion`, while the other counts stay those of rows.
     `majority` is the one best answer for all rows. `cost` is given with costs, and `balanced_accuracy` with `balance`.
+    `goal` has each measure of the list's goal other than accuracy, with its figure and that of `majority`.
     """
 
     target: str
@@ -83,6 +86,7 @@ class Evaluation:
     baseline_cost: float | None
     weighted: bool
     has_weighted_bounds: bool
+    goal: tuple[tuple[Measure, float | None, float | None], ...]
     by: str | None = None
     groups: Mapping[str, "Evaluation"] = field(default_factory=dict)
     reordered_rows: int | None = None
@@ -109,11 +113,10 @@ def _summary(evaluation: Evaluation) -> str:
         f"{evaluation.correct:,} of {counted(evaluation.rows, 'row')}",
         f"Baseline {percent(evaluation.baseline)}: always {format_value(evaluation.majority)}",
     ]
-    if evaluation.balanced_accuracy is not None:
-        lines.append(f"Balanced accuracy {percent(evaluation.balanced_accuracy)}")
-    if evaluation.cost is not None:
-        cost, baseline = map(Measure.COST.shown, (evaluation.cost, evaluation.baseline_cost))
-        lines.append(f"Cost a row {cost}, against {baseline} for the baseline")
+    lines[:0] = (
+        f"{measure.heading.capitalize()} {measure.shown(figure)}, against {measure.shown(baseline)} for the baseline"
+        for measure, figure, baseline in evaluation.goal
+    )
     if evaluation.unlabelled:
         lines.append(f"Left out: {counted(evaluation.unlabelled, 'row')} without {format_name(evaluation.target)}")
     if absent := [format_value(found.label) for found in evaluation.classes if not found.rows]:
@@ -132,18 +135,18 @@ def _confusion(evaluation: Evaluation) -> str:
 
 
 def _rules(evaluation: Evaluation) -> str:
-    heading = ["rule", "label", "covered", "bound", "lift", "decided", "correct", "precision", "loss"]
+    heading = ["rule", "label", "decided", "correct", "precision", "loss", "covered", "bound", "lift"]
     lines = [
         [
             rule_name(rule.id),
             format_value(rule.label),
-            f"{rule.covered:,}",
-            percent(rule.bound if rule.covered else None),
-            NO_FIGURE if rule.lift is None else f"{rule.lift:.2f}",
             f"{rule.decided:,}",
             f"{rule.correct:,}",
             percent(rule.precision),
             NO_FIGURE if rule.loss is None else amount(rule.loss),
+            f"{rule.covered:,}",
+            percent(rule.bound if rule.covered else None),
+            NO_FIGURE if rule.lift is None else f"{rule.lift:.2f}",
         ]
         for rule in evaluation.rules
     ]

@@ -15,7 +15,7 @@ from rulegen.export.code import javascript
 from rulegen.export.documents.html import render_html
 from rulegen.language.source import Document
 from rulegen.logic.space import another_text
-from rulegen.model import DecisionList, Input, Label, Row
+from rulegen.model import OUTPUTS, DecisionList, Input, Label, Row
 from rulegen.options import Options
 from rulegen.review.check import findings_in
 from rulegen.review.evaluate import measure
@@ -32,9 +32,15 @@ _COLUMNS_FOR_THE_DEFAULT = 6
 
 
 def report_page(
-    document: Document, cases: Cases, examples: int, title: str | None, rules_name: str | None, data_name: str | None
+    document: Document,
+    cases: Cases,
+    options: Options,
+    examples: int,
+    title: str | None,
+    rules_name: str | None,
+    data_name: str | None,
 ) -> str:
-    model, evaluation = document.model, measure(document.model, cases, Options.recorded_in(document.model, weight=None))
+    model, evaluation = document.model, measure(document.model, cases, options)
     findings, flagged = findings_in(document, cases, quotes_rare_values=examples > 0), defaultdict(list)
     for finding in findings:
         flagged[finding.rule].append(finding)
@@ -46,6 +52,7 @@ def report_page(
         rules_name=rules_name,
         data_name=data_name,
         evaluation=evaluation,
+        goal=_goal_figures(evaluation),
         shown_classes=_largest_classes(evaluation),
         curves=_curves(evaluation.steps),
         findings=findings,
@@ -63,7 +70,7 @@ def _script(model: DecisionList) -> tuple[str, str | None]:
     """Return the page's script, and the reason if JavaScript cannot run this list."""
     sorting = template_source("report/sorting.js")
     try:
-        return "\n".join([javascript.render(model), template_source("report/form.js"), sorting]), None
+        return "\n".join([javascript.render(model, OUTPUTS), template_source("report/form.js"), sorting]), None
     except ExportError as error:
         return sorting, str(error)
 
@@ -131,3 +138,11 @@ def _example_rows(model: DecisionList, cases: Cases, most: int) -> list[list[Exa
         values = {name: cases.columns[name].value_at(position) for name in shown[rule]}
         examples[rule].append(ExampleRow(position + 1, values, actual.categories[actual.values[position]]))
     return examples
+
+
+def _goal_figures(evaluation: Evaluation) -> list[tuple[str, str, str]]:
+    """Return the headline figures of a goal other than accuracy: each with its name, and its value without rules."""
+    return [
+        (measure.heading.capitalize(), measure.shown(figure), measure.shown(baseline))
+        for measure, figure, baseline in evaluation.goal
+    ]

@@ -17,7 +17,8 @@ from rulegen.columns.encoding import encode, series_of, values_of
 from rulegen.columns.names import Names
 from rulegen.columns.required import actual_labels, input_columns
 from rulegen.errors import OptionError, TableError
-from rulegen.model import DecisionList, Kind, Label, Rule
+from rulegen.model import DecisionList, Decisions, Kind, Label, Rule
+from rulegen.model.figures import expected_share
 from rulegen.scoring.matching import covers, first_matches, holders, pack, unpack
 
 # Rows times rules in one chunk, which keeps each array of covers near 16 MB.
@@ -115,6 +116,18 @@ class Cases:
         classes = len(self.actual.categories)
         totals = np.bincount(groups.astype(np.int64) * classes + self.actual.values, weights, group_count * classes)
         return totals.reshape(group_count, classes).astype(np.int64 if weights is None else weights.dtype)
+
+    def decisions(self, model: DecisionList, decided: np.ndarray) -> list[Decisions]:
+        """Return the figures of each rule and the default, given the rows that each decides in each class."""
+        decided = np.pad(decided, ((0, 0), (0, 1)))  # For a label that no row has.
+        answers, shares = self.actual.codes_of(model.labels), decided.sum(axis=0) / max(decided.sum(), 1)
+        counts = zip(
+            decided.sum(axis=1).tolist(), decided[np.arange(len(answers)), answers].tolist(), answers, strict=True
+        )
+        return [
+            Decisions(rows, right, expected_share(right, rows, shares[answer], model.smoothing))
+            for rows, right, answer in counts
+        ]
 
     def _having(self, label: Label) -> np.ndarray:
         if label not in self._sets_by_label:

@@ -14,8 +14,9 @@ from rulegen.columns.required import required_columns, unknown_values
 from rulegen.files import PathLike, check_output, replacing
 from rulegen.keywords import taking
 from rulegen.language.reader import Rules, as_model
-from rulegen.model import OUTPUTS, DecisionList, format_name, format_value
-from rulegen.options import Reading
+from rulegen.model import DecisionList, format_name, format_value
+from rulegen.model.outputs import outputs_with
+from rulegen.options import Predicting
 from rulegen.scoring.matching import deciding_rules
 from rulegen.tables.formats import companions, opened, reported
 from rulegen.tables.reading import reader_for
@@ -25,7 +26,7 @@ from rulegen.wording import counted, free_name, listed
 
 
 @dataclass(eq=False)
-class PredictFile(Reading):
+class PredictFile(Predicting):
     model: Rules
     path: PathLike
     output: PathLike
@@ -43,7 +44,7 @@ def predict_file(call: PredictFile) -> list[str]:
         call.output,
         [call.path, *companions(Path(call.path)), None if isinstance(call.model, DecisionList) else call.model],
     )
-    added = [each.name for each in OUTPUTS]
+    added = [each.name for each in outputs_with(model, call.outputs)]
     write = writer_for(output)
     with opened(path, call) as source, replacing(output) as scratch:
         renamed = {name: free_name(name, source.names) for name in added if name in source.names}
@@ -67,14 +68,14 @@ def predict_file(call: PredictFile) -> list[str]:
 class _Scorer:
     """Scores a file's batches, and counts on the way what a user should be told of."""
 
-    def __init__(self, model: DecisionList, source: Source, path: PathLike, reading: Reading) -> None:
+    def __init__(self, model: DecisionList, source: Source, path: PathLike, reading: Predicting) -> None:
         self._model, self._source, self._path, self._reading = model, source, path, reading
         self._empty_rows, self._unknown = 0, defaultdict[str, Counter[str]](Counter)
 
     def batches(self) -> Iterator[list[pa.ChunkedArray]]:
         """Yield each batch's own columns, followed by the added ones."""
         model = self._model
-        answers = [_as_array(output.values(model)) for output in OUTPUTS]
+        answers = [_as_array(output.values(model)) for output in outputs_with(model, self._reading.outputs)]
         with reported(self._path):
             needs = required_columns(model, Names(self._source.names))
             reader = reader_for(self._source, self._reading, model)

@@ -12,7 +12,8 @@ from typing import Any
 
 from rulegen.backends.database import Record
 from rulegen.errors import EngineError
-from rulegen.model import OUTPUTS, Kind, Label
+from rulegen.model import Kind, Label, Output
+from rulegen.model.outputs import known_outputs, outputs_with
 from rulegen.rule_list import RuleList
 from rulegen.templating import template_source
 
@@ -26,7 +27,7 @@ def run_python(jobs: Sequence[Job]) -> list[list[Answer]]:
     answers = []
     for model, rows in jobs:
         module: dict[str, Any] = {}
-        code, names = model.export("python"), _names(model)
+        code, names = _export(model, "python"), _names(model)
         try:
             exec(code, module)
             answers.append([module["explain"](dict(zip(names, row, strict=True))) for row in rows])
@@ -36,17 +37,16 @@ def run_python(jobs: Sequence[Job]) -> list[list[Answer]]:
 
 
 def run_javascript(jobs: Sequence[Job]) -> list[list[Answer]]:
-    sources = {f"rules{at}.mjs": model.export("javascript") for at, (model, _) in enumerate(jobs)}
+    sources = {f"rules{at}.mjs": _export(model, "javascript") for at, (model, _) in enumerate(jobs)}
     sources["run.mjs"] = template_source("verify/run.js")
     return _run(jobs, sources, [["node", "run.mjs"]])
 
 
 def run_java(jobs: Sequence[Job]) -> list[list[Answer]]:
-    sources = {f"Rules{at}.java": model.export("java", class_name=f"Rules{at}") for at, (model, _) in enumerate(jobs)}
+    sources = {f"Rules{at}.java": _export(model, "java", class_name=f"Rules{at}") for at, (model, _) in enumerate(jobs)}
+    members = (",".join(output.member for output in _outputs(model)) for model, _ in jobs)
     sources["Run.java"] = template_source("verify/Run.java.j2")
-    return _run(
-        jobs, sources, [["javac", *sources], ["java", "-cp", ".", "Run", *(output.member for output in OUTPUTS)]]
-    )
+    return _run(jobs, sources, [["javac", *sources], ["java", "-cp", ".", "Run", *members]])
 
 
 RUNTIMES: dict[str, Callable[[Sequence[Job]], list[list[Answer]]]] = {
@@ -81,6 +81,14 @@ def _call(command: list[str], folder: str) -> str:
     return done.stdout
 
 
+def _export(model: RuleList, to: str, class_name: str | None = None) -> str:
+    return model.export(to, class_name=class_name, outputs=known_outputs(model))
+
+
+def _outputs(model: RuleList) -> tuple[Output, ...]:
+    return outputs_with(model, known_outputs(model))
+
+
 def _names(model: RuleList) -> list[str]:
     return [declared.name for declared in model.used_inputs]
 
@@ -100,5 +108,5 @@ def _decode(line: str, model: RuleList) -> Answer:
     texts = (base64.b64decode(part).decode() for part in line.split(","))
     return tuple(
         text if output.kind(model) is Kind.TEXT else json.loads(text, parse_int=float if len(text) > 15 else int)
-        for output, text in zip(OUTPUTS, texts, strict=True)
+        for output, text in zip(_outputs(model), texts, strict=True)
     )

@@ -16,6 +16,7 @@ from rulegen.export.quoting import one_line
 from rulegen.export.sql.dialects import DIALECTS
 from rulegen.export.sql.writer import SqlWriter
 from rulegen.model import OUTPUTS, RULE_ID, Input, Kind, format_name, format_value
+from rulegen.model.outputs import known_outputs, outputs_with
 from rulegen.rule_list import RuleList
 from rulegen.verification.probes import Probes, probes
 from rulegen.verification.runtimes import RUNTIMES, Answer
@@ -26,7 +27,6 @@ _KEPT_EXAMPLES = 10
 _COLUMN_TYPES = {Kind.TEXT: "TEXT", Kind.NUMBER: "DOUBLE PRECISION", Kind.DATE: "TIMESTAMP", Kind.BOOLEAN: "BOOLEAN"}
 # The character set is named, but not the collation: the server's default is the lenient one that must be survived.
 _MYSQL_TYPES = _COLUMN_TYPES | {Kind.TEXT: "LONGTEXT CHARACTER SET utf8mb4", Kind.DATE: "DATETIME"}
-_ANSWER_COLUMNS: dict[str, Any] = {output.option: f"rulegen_{output.name}" for output in OUTPUTS}
 _NAMED_RULES = 8
 
 
@@ -46,7 +46,10 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class Verification:
-    """`examples` holds the first of the disagreements. `unreached` names the rules that decided no row."""
+    """`examples` holds the first of the disagreements. `unreached` names the rules that decided no row.
+
+    `outputs` names those that were compared beside the label and the rule.
+    """
 
     engine: str
     rows: int
@@ -54,6 +57,7 @@ class Verification:
     examples: tuple[Disagreement, ...]
     unreached: tuple[str, ...]
     notes: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -66,7 +70,9 @@ class Verification:
     def __str__(self) -> str:
         rows = counted(self.rows, "row")
         if self.ok:
-            return "\n".join([f"{self.engine}: {rows}, each with the same label and rule.", *self.notes])
+            return "\n".join(
+                [f"{self.engine}: {rows}, each with the same {listed(['label', 'rule', *self.outputs])}.", *self.notes]
+            )
         more = self.disagreements - len(self.examples)
         lines = [f"{self.engine}: the export disagrees on {self.disagreements:,} of {rows}.", *map(str, self.examples)]
         return "\n".join([*lines, *([f"  ... and {more:,} more."] if more else []), *self.notes])
@@ -79,15 +85,15 @@ def compare(model: RuleList, engine: str, batches: Iterable[tuple[Sequence[Recor
     examples: list[Disagreement] = []
     reached: set[str] = set()
     for rows, answers in batches:
-        explained = model.explain(pd.DataFrame(list(rows), columns=names, dtype=object))
-        expected = list(zip(*(explained[output.name].tolist() for output in OUTPUTS), strict=True))
+        explained = model.explain(pd.DataFrame(list(rows), columns=names, dtype=object), outputs=known_outputs(model))
+        expected = list(zip(*(explained[name].tolist() for name in explained), strict=True))
         wrong = [at for at, (ours, theirs) in enumerate(zip(expected, answers, strict=True)) if ours != theirs]
         for at in wrong[: _KEPT_EXAMPLES - len(examples)]:
             examples.append(Disagreement(dict(zip(names, rows[at], strict=True)), expected[at], answers[at]))
         total, differing = total + len(rows), differing + len(wrong)
         reached.update(explained[RULE_ID.name].unique())
     unreached = tuple(rule.id for rule in model.all_rules if rule.id not in reached)
-    return Verification(engine, total, differing, tuple(examples), unreached)
+    return Verification(engine, total, differing, tuple(examples), unreached, outputs=tuple(known_outputs(model)))
 
 
 def _described(answer: Answer) -> str:
@@ -101,7 +107,11 @@ def _shown(value: Any) -> str:
     return format_value(value) if isinstance(value, str | bool) else str(value)
 
 
-def verify_export(model: RuleList, db: str | None, to: str | None, table: str | None) -> Verification:
+def verify_export(
+    model: RuleList, outputs: Iterable[str], db: str | None, to: str | None, table: str | None
+) -> Verification:
+    """Every output that the list can give is compared. It is an error if those in `outputs` are not among them."""
+    outputs_with(model, outputs)
     _check_options(db, to, table)
     if db is None:
         made = probes(model)
@@ -136,11 +146,13 @@ def answers_from(
 
     `readings` has the SQL for those inputs that a driver would not send as the engine compares them.
     """
-    exported = model.export("sql", dialect=database.dialect, table=table, **_ANSWER_COLUMNS)
-    names = [*(declared.name for declared in model.used_inputs), *_ANSWER_COLUMNS.values()]
+    further = known_outputs(model)
+    answers: dict[str, Any] = {output.option: f"rulegen_{output.name}" for output in outputs_with(model, further)}
+    exported = model.export("sql", dialect=database.dialect, table=table, outputs=further, **answers)
+    names = [*(declared.name for declared in model.used_inputs), *answers.values()]
     wanted = ", ".join((readings or {}).get(name) or DIALECTS[database.dialect].name(name) for name in names)
     for batch in database.batches(f"SELECT {wanted} FROM (\n{exported}) AS scored"):
-        yield [row[: -len(OUTPUTS)] for row in batch], [tuple(row[-len(OUTPUTS) :]) for row in batch]
+        yield [row[: -len(answers)] for row in batch], [tuple(row[-len(answers) :]) for row in batch]
 
 
 def _check_options(db: str | None, to: str | None, table: str | None) -> None:

@@ -76,8 +76,9 @@ def test_a_column_may_share_the_name_of_the_target():
 def test_probabilities_are_the_smoothed_counts_of_the_deciding_rule():
     X = pd.DataFrame({"c": ["p"] * 30 + ["q"] * 30})
     y = ["a"] * 27 + ["b"] * 30 + ["a"] * 3
-    probabilities = RuleClassifier().fit(X, y).predict_proba(pd.DataFrame({"c": ["p", "q"]}))
-    assert probabilities == pytest.approx(np.array([[28, 4], [4, 28]]) / 32)
+    fitted = RuleClassifier().fit(X, y)
+    expected = (np.array([[27, 3], [3, 27]]) + fitted.rules_.smoothing / 2) / (30 + fitted.rules_.smoothing)
+    assert fitted.predict_proba(pd.DataFrame({"c": ["p", "q"]})) == pytest.approx(expected, abs=5e-4)
 
 
 @pytest.mark.parametrize(

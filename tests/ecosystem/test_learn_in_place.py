@@ -10,7 +10,9 @@ from support.typed_rows import typed_loans
 
 import rulegen
 from rulegen.columns.sampling import share_out
+from rulegen.model import Statistics
 from rulegen.model.bounds import lower_bound
+from rulegen.model.figures import rounded_share
 from rulegen.review.evaluate import recounted
 
 LOANS = typed_loans(3000)
@@ -117,7 +119,7 @@ def test_weighted_bounds_are_those_of_all_rows(store, where, options):
         met = replace(model, rules=(rule,)).explain(table)["rule_id"] == rule.id
         right = met & (table["outcome"] == rule.label)
         bound = lower_bound(weights[right].sum(), weights[met].sum())
-        assert rule == rule.counted("outcome", met.sum(), right.sum(), bound, weighted=True)
+        assert rule.statistics == Statistics(met.sum(), right.sum(), rounded_share(bound), weighted=True)
 
 
 def test_kept_rules_stay_on_top(loans):
@@ -132,8 +134,8 @@ def test_kept_rules_stay_on_top(loans):
     assert str(learn(loans, sample=900, keep=model)).count("Learned from a sample") == 1
 
 
-@pytest.mark.parametrize(("extra", "values"), [(2, ("p", "q", "rare 0", "rare 1")), (24, ())])
-def test_an_input_lists_the_values_that_the_sample_missed(store, extra, values):
+@pytest.mark.parametrize(("extra", "values"), [(0, ("p", "q")), (2, ())])
+def test_an_input_lists_no_values_if_the_sample_missed_some(store, extra, values):
     words = ["p", "q"] * 20_000 + [f"rare {at}" for at in range(extra)] + ["unlabelled"]
     rows = pa.table({"c": words, "y": [*(word == "p" for word in words[:-1]), None]})
     assert learn(store("duckdb", rows), "y", sample=60).inputs[0].values == values

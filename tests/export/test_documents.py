@@ -14,6 +14,7 @@ from openpyxl.utils.escape import unescape
 from support.engines import lists
 from support.engines.decisions import DMN
 from support.engines.lists import parse
+from support.figures import counted
 
 from rulegen import Condition, ExportError, Kind, Operator
 from rulegen.errors import ExportWarning
@@ -24,7 +25,8 @@ MODEL = parse("""
     input Contract: text
     input signed_up: date
     # Agreed with finance.
-    rule new: if 0 < tenure <= 5 and Contract in ("Monthly", "=1+1") then "yes" [rows 812, correct 601, bound 72.9%]
+    rule new: if 0 < tenure <= 5 and Contract in ("Monthly", "=1+1") then "yes"
+        [decides 812, right 590, probability 71.5%; rows 812, correct 601, bound 72.9%]
     rule old: if signed_up < 2024-01-31 and tenure is missing then "=A1"
     # Most stay.
 """)
@@ -43,13 +45,13 @@ def workbook(model):
 def test_every_target_carries_ids_bounds_and_comments(target):
     text = as_text(MODEL, target)
     assert all(part in text for part in ("new", "old", "in months", "Agreed with finance.", "Most stay.", "812"))
-    assert "72.9" in text or "0.729" in text
+    assert ("72.9" in text or "0.729" in text) and ("71.5" in text or "0.715" in text)
 
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_no_target_shows_stale_statistics(target):
-    counted = MODEL.rules[0].counted(MODEL.target, 812, 601, 0.729)
-    text = as_text(replace(MODEL, rules=(replace(counted, label="edited"),)), target)
+    model = counted(MODEL, 812, 601, 0.729)
+    text = as_text(replace(model, rules=(replace(model.rules[0], label="edited"),)), target)
     assert not any(number in text for number in ("812", "601", "72.9", "0.729"))
 
 
@@ -86,20 +88,32 @@ def test_pmml_refuses_an_output_named_as_an_input():
 
 def test_the_workbook_reads_as_a_decision_table():
     assert list(workbook(MODEL)["Rules"].values) == [
-        ("Rule", "tenure", "Contract", "signed_up", "outcome", "Bound", "Rows", "Correct", "Comments"),
+        (
+            "Rule",
+            "tenure",
+            "Contract",
+            "signed_up",
+            "outcome",
+            "Probability",
+            "Decides",
+            "Right",
+            "Sort key: bound",
+            "Comments",
+        ),
         (
             "new",
             "is above 0 and at most 5",
             "is one of “Monthly”, “=1+1”",
             "any",
             "yes",
-            0.729,
+            0.715,
             812,
-            601,
+            590,
+            0.729,
             "Agreed with finance.",
         ),
-        ("old", "is missing", "any", "is before 2024-01-31", "=A1", None, None, None, None),
-        ("default", "any", "any", "any", "no", None, None, None, "Most stay."),
+        ("old", "is missing", "any", "is before 2024-01-31", "=A1", None, None, None, None, None),
+        ("default", "any", "any", "any", "no", None, None, None, None, "Most stay."),
     ]
 
 

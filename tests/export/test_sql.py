@@ -87,7 +87,7 @@ def test_a_dbt_model_renders_to_the_select(table, relation):
         ({"dialect": "sqlite", "table": "a..b"}, "not a table name"),
         ({"dialect": "sqlite", "table": "", "dbt": True}, "not a table name"),
         ({"dialect": "sqlite", "rule_column": "why"}, "needs `table`"),
-        ({"dialect": "sqlite", "table": "t", "rule_column": "Prediction"}, "two different names"),
+        ({"dialect": "sqlite", "table": "t", "rule_column": "Prediction"}, "different names"),
         ({"dialect": "sqlite", "class_name": "A"}, "`class_name` does not go with to='sql'"),
     ],
 )

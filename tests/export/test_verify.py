@@ -94,7 +94,7 @@ def test_broken_code_is_caught(language, right, wrong, break_export):
 def test_probes_reach_every_rule_that_can_fire():
     for model in (lists.long_list(200), *(model for model, _ in lists.random_lists())):
         made = probes(model)
-        reached = {rule_id for _, rule_id in lists.expected(model, made.rows)}
+        reached = {rule_id for _, rule_id, *_ in lists.expected(model, made.rows)}
         assert reached == {*(rule.id for rule in model.rules), "default"} - made.dead
 
 

@@ -1,8 +1,7 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.figures import counted
 from support.strategies import any_name, any_number, any_text, rule_lists
 
 from rulegen.api.files import loads
@@ -89,7 +88,7 @@ def test_a_line_break_in_a_comment_cannot_start_a_statement():
 @pytest.mark.parametrize(("old", "new"), [("x > 1", "x > 2"), ('then "y"', 'then "z"'), ("correct 9", "correct 10")])
 def test_an_edit_makes_statistics_stale_and_the_file_keeps_them(old, new):
     model = loads(f'{HEAD}rule R: if x > 1 then "y" default "n"')
-    text = dumps(replace(model, rules=(model.rules[0].counted("y", 10, 9, 0.7),))).replace(old, new)
+    text = dumps(counted(model, 10, 9, 0.7)).replace(old, new)
     edited = loads(text)
     assert edited.rules[0].stale
     assert edited.rules[0].bound is None

@@ -10,9 +10,11 @@ from rulegen.learning.rules import extract
 from rulegen.learning.rules.evidence import UNIT, lay_out, meet_tests
 from rulegen.learning.rules.order import order
 from rulegen.learning.rules.prune import prune_rules
-from rulegen.learning.sample import Block
+from rulegen.learning.sample import Block, assemble
+from rulegen.learning.selection.charges import charges_of_rules, even_charges
 from rulegen.learning.selection.draft import Terms, context, costs_by_class, new_draft, offer, profit, remove
-from rulegen.learning.selection.select import Limits, Selector, Tradeoff
+from rulegen.learning.selection.select import Limits, Selector
+from rulegen.learning.selection.tradeoff import Tradeoff
 from rulegen.learning.trees.histogram import fill_histogram, new_histogram
 from rulegen.learning.trees.nodes import CASE
 from rulegen.model.bounds import lower_bound
@@ -39,6 +41,7 @@ class World:
         self.rules = random_rules(random, self.tests)
         self.evidence, self.laid_out = lay_out([Block(self.codes, self.labels, self.costs, 1.0)], CLASSES)
         self.meets = meet_tests(self.laid_out, self.tests, spare=200)
+        self.charges = even_charges(assemble(self.codes, [np.arange(SIZE)] * COLUMNS, [True] * COLUMNS).columns)
 
     def cover(self, listed, tests=None):
         records, sets = tests or self.tests
@@ -126,9 +129,11 @@ def test_pruning_drops_the_best_condition_while_the_bound_holds(seed, longest):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_profit_is_the_difference_that_a_rule_makes(seed):
-    world, terms = World(seed), Terms(0.25 * UNIT, 0.0, 0.0, 0.0)
+    world, terms = World(seed), Terms(0.25 * UNIT, 0.0, 0.0, 0.0, 0.0)
     ranking = order(world.evidence, world.meets, world.rules, ESTIMATE)
-    draft = offer(world.evidence, new_draft(world.evidence, 4, 0), world.meets, ranking, terms)
+    draft = offer(
+        world.evidence, new_draft(world.evidence, 4, 0), world.meets, ranking, 1.0 * ranking.rules.sizes, terms
+    )
     assert len(draft.listed) > 3
 
     def listed():
@@ -146,9 +151,11 @@ def test_profit_is_the_difference_that_a_rule_makes(seed):
 
 
 def selected_loss(world, edit):
-    tradeoff, limits, sizes = Tradeoff(0.6, 0.3), Limits(None, 1.0, 0.0, None), np.full(COLUMNS, SIZE)
+    tradeoff, limits = Tradeoff(0.6, 0.3), Limits(np.inf, np.inf, 1.0, 0.0, None)
     ranking = order(world.evidence, world.meets, world.rules, ESTIMATE)
-    selector = Selector(world.evidence, world.laid_out, sizes, world.tests, world.meets, ranking, ESTIMATE, limits)
+    selector = Selector(
+        world.evidence, world.laid_out, world.charges, world.tests, world.meets, ranking, ESTIMATE, limits
+    )
     chosen = selector.select(tradeoff, edit=edit)
     rules = [(world.cover(tests[:size], chosen.tests), label) for tests, size, label in zip(*chosen.rules, strict=True)]
     bounds = [world.bound(*rule) for rule in rules]
@@ -159,3 +166,21 @@ def selected_loss(world, edit):
 def test_tuning_beats_plain_selection_and_keeps_the_order():
     gains = [selected_loss(world, edit=False) - selected_loss(world, edit=True) for world in map(World, SEEDS)]
     assert np.median(gains) > 1
+
+
+def test_a_condition_is_charged_for_its_column_its_cut_and_its_values():
+    world, random = World(0), np.random.default_rng(0)
+    by_column, by_cut = random.random(COLUMNS), random.random(COLUMNS * (SIZE + 1))
+    charges = world.charges._replace(by_column=by_column, by_cut=by_cut, a_value=0.25, a_new_cut=0.5)
+
+    def charge(column, side, low, high, first_word):
+        if side != extract.CATEGORY:
+            return by_column[column] + 0.5 + by_cut[column * (SIZE + 1) + (high if side == extract.UPPER else low - 1)]
+        members = sum(int(world.tests.sets[first_word + code // 64]) >> code % 64 & 1 for code in range(SIZE + 1))
+        return by_column[column] + 0.25 * (min(members, SIZE - members) - 1)
+
+    expected = [
+        sum(charge(*world.tests.records[test].item()) for test in tests[:size])
+        for tests, size, _ in zip(*world.rules, strict=True)
+    ]
+    assert charges_of_rules(charges, world.tests, world.rules) == pytest.approx(expected)

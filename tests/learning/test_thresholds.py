@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rulegen
-from rulegen.learning.decoding import decimal_threshold, whole_threshold
+from rulegen.learning.rounding import decimal_threshold, whole_threshold
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
@@ -46,18 +46,24 @@ def test_a_threshold_is_clear_of_both_as_float32(below, share):
 
 @pytest.mark.parametrize("method", ["compact", "classic"])
 @pytest.mark.parametrize(
-    ("values", "threshold"),
+    ("values", "between", "roundest"),
     [
-        ([53.8, 53.9], 53.85),
-        ([5, 6], 5),
-        ([5.0, 6.0], 5),
-        (np.float32([0.1, 0.3]), 0.2),
-        ([-math.inf, math.inf], 0),
-        (pd.to_datetime(["2024-01-30 23:00", "2024-02-01 01:00"]), datetime.date(2024, 1, 31)),
+        ([53.8, 53.9], 53.85, 53.8),
+        ([5, 6], 5, 5),
+        ([679.0, 680.0], 679, 680),
+        (np.float32([0.1, 0.2]), 0.15, 0.15),
+        ([-math.inf, math.inf], 0, 0),
+        (
+            pd.to_datetime(["2024-01-30 23:00", "2024-02-01 01:00"]),
+            datetime.date(2024, 1, 31),
+            datetime.date(2024, 2, 1),
+        ),
     ],
 )
-def test_learned_thresholds_lie_in_the_gap(values, threshold, method):
+def test_learned_thresholds_lie_in_the_gap(values, between, roundest, method):
     table = pd.DataFrame({"x": np.repeat(values, [30, 20]), "y": np.repeat(["a", "b"], [30, 20])})
     model = rulegen.learn(table, "y", method=method)
-    assert {condition.value for rule in model.rules for condition in rule.conditions} == {threshold}
+    assert {condition.value for rule in model.rules for condition in rule.conditions} == {
+        roundest if method == "compact" else between
+    }
     assert model.predict(table).equals(table.y.rename("prediction"))

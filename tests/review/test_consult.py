@@ -42,7 +42,7 @@ def test_a_dialogue_explains_itself_and_asks_again_after_a_bad_answer(run):
     assert result.stdout.splitlines() == [
         'Decision: outcome = "bad"',
         'By rule renter: home = "rent" and income < 50',
-        "Accuracy: 80.0%, right on 4 of the 5 rows that met it (bound 54.6%)",
+        "Evidence: probability 82.2%, right on 3 of the 3 rows that it decides (sort key: bound 54.6%)",
         "",
         "Earlier rules that did not apply:",
         "  low needs income < 20, but it is 30",
@@ -65,7 +65,7 @@ def test_a_known_value_wins_over_a_word_of_the_dialogue(run, edit, typed, value)
 def test_stale_statistics_are_not_quoted(run, edit):
     run("evaluate", "loans.rules", "loans.csv", "--update")
     edit("income < 20", "income < 25")
-    assert "Accuracy: not known" in run("consult", "loans.rules", "--set", "income=1").stdout
+    assert "Evidence: none" in run("consult", "loans.rules", "--set", "income=1").stdout
     assert json.loads(run("consult", "loans.rules", "--set", "income=1", "--json").stdout)["statistics"] is None
 
 

@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.brute_force import all_rows, as_table, decide, meets, small_lists
+from support.figures import counted
 from support.made_up import noisy
 from support.strategies import rule_lists
 
-from rulegen import OptionError, Statistics, evaluate, learn, load, read_table
-from rulegen.language.editing import with_order, with_statistics
+from rulegen import OptionError, evaluate, learn, load, read_table
+from rulegen.language.editing import with_figures, with_order
+from rulegen.language.printer import format_figures
 from rulegen.language.reader import as_document, parse_document
 from rulegen.language.source import Source
 from rulegen.review.evaluate import recounted
@@ -93,9 +95,10 @@ def test_update_touches_nothing_but_the_statistics(run, folder, encoding, line_e
     path.write_bytes(before.replace("\n", line_end).encode(encoding))
     for _ in range(2):
         assert run("evaluate", "loans.rules", "loans.csv", "--update").exit_code == 0
-        low, renter = (rule.statistics.seal for rule in load(path).rules)
-        after = before.replace("for now", f"for now\n  [rows 3, correct 1, bound 6.7%, seal {low}]")
-        after = after.replace('50 then "bad"', f'50 then "bad" [rows 5, correct 4, bound 54.6%, seal {renter}]')
+        low, renter, default = map(format_figures, load(path).all_rules)
+        assert "rows 3, correct 1, bound 6.7%" in low and renter.startswith("[decides 3, right 3, ")
+        after = before.replace("for now", f"for now\n  {low}").replace('50 then "bad"', f'50 then "bad" {renter}')
+        after = after.replace('default "good"', f'default "good" {default}').replace("format 1", "format 2")
         assert path.read_bytes() == after.replace("\n", line_end).encode(encoding)
 
 
@@ -111,17 +114,15 @@ def test_reorder_sorts_by_bound_moves_comments_along_and_counts_the_changed_rows
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)
 @given(rule_lists(), st.randoms())
 def test_editing_the_text_is_editing_the_list(model, random):
-    order, statistics = random.sample(range(len(model.rules)), len(model.rules)), Statistics(2, 1, 0.1)
-    document = with_order(with_statistics(as_document(model), [statistics] * len(order)), order)
-    assert document.source.text == str(
-        replace(model, rules=tuple(replace(model.rules[p], recorded=statistics) for p in order))
-    )
+    order = random.sample(range(len(model.rules)), len(model.rules))
+    expected = counted(replace(model, rules=tuple(model.rules[place] for place in order)), 2, 1, 0.1)
+    assert str(with_figures(with_order(as_document(model), order), expected).model) == str(expected)
 
 
 def test_comments_survive_in_a_cramped_file():
     text = "format 1 target y input x: number rule A: if x > 1 then 1 rule B: if x > 2 then 2 [rows 1, # in\n"
     document = parse_document(Source(text + "correct 1, bound 1%] # after\ndefault 0"))
-    second, first = with_order(with_statistics(document, [Statistics(2, 1, 0.1)] * 2), [1, 0]).model.rules
+    second, first = with_order(with_figures(document, counted(document.model, 2, 1, 0.1)), [1, 0]).model.rules
     assert (first.id, [text for _, text in second.comments.beside]) == ("A", [" in", " after"])
 
 

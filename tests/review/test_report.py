@@ -1,10 +1,10 @@
 import json
 import os
 import shutil
-from dataclasses import replace
 
 import pytest
 from support.brute_force import all_rows, as_table, small_lists
+from support.figures import counted
 
 from rulegen import Condition, Input, Kind, Operator, Rule, RuleList, load, loads, read_table, report
 from rulegen.model import Comments
@@ -140,9 +140,9 @@ def test_the_page_never_replaces_an_input(run):
 
 def test_stale_statistics_are_shown_nowhere(folder):
     model = load("loans.rules")
-    counted = replace(model, rules=tuple(rule.counted("outcome", 987, 876, 0.765) for rule in model.rules))
-    edited = loads(str(counted).replace("income <", "income <="))
-    assert "76.5%" in counted._repr_html_()
+    model = counted(model, 987, 876, 0.765)
+    edited = loads(str(model).replace("income <", "income <="))
+    assert "76.5%" in model._repr_html_()
     for page in (edited._repr_html_(), report(edited, read_table("loans.csv"))):
         assert "76.5%" not in page
         assert "edited" in page

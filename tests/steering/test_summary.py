@@ -35,7 +35,7 @@ def test_the_options_named_for_a_missed_class_find_it(method):
         (grades().assign(region="one"), {}, "no input column tells one row from another"),
         (grades().assign(region=np.nan), {"use": "region"}, "no input column tells one row from another"),
         (pd.DataFrame({"x": [1, 2] * 20, "y": ["a"] * 39 + ["b"]}), {}, "1 row of a class is too few"),
-        (pd.DataFrame({"x": [1, 2] * 20, "y": list("aabb") * 10}), {}, "no pattern is clear enough"),
+        (pd.DataFrame({"x": [1, 2] * 20, "y": list("aabb") * 10}), {}, "nothing was found"),
     ],
 )
 def test_a_missed_class_is_explained(table, options, reason):

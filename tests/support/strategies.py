@@ -6,7 +6,19 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
-from rulegen.model import LIMITS, Cleaning, Comments, Condition, Input, Kind, Operand, Operator, Rule, Statistics
+from rulegen.model import (
+    LIMITS,
+    Cleaning,
+    Comments,
+    Condition,
+    Decisions,
+    Input,
+    Kind,
+    Operand,
+    Operator,
+    Rule,
+    Statistics,
+)
 from rulegen.rule_list import RuleList
 
 AWKWARD_TEXTS = (
@@ -66,11 +78,16 @@ def rule_lists(
     rules = []
     for rule_id in draw(st.lists(ids, max_size=max_rules if inputs else 0, unique=True)):
         tests = draw(st.lists(conditions(inputs, values), min_size=1, max_size=max_conditions))
-        rule = draw(_with_statistics(Rule(rule_id, tuple(tests), draw(labels)), target))
-        last_part = len(tests) + 1 + (rule.recorded is not None)
+        rule = Rule(rule_id, tuple(tests), draw(labels), draw(_figures(Statistics, st.booleans())))
+        rule = replace(rule, recorded_decisions=draw(_figures(Decisions)))
+        last_part = len(tests) + 1 + bool(rule.recorded or rule.recorded_decisions)
         rules.append(replace(rule, comments=draw(_comments(texts, last_part))))
     remarks = [draw(_comments(texts)) for _ in range(4)]
-    return RuleList(target, inputs, tuple(rules), draw(labels), *remarks[:3], remarks[3].above)
+    model = RuleList(target, inputs, tuple(rules), draw(labels), *remarks[:3], remarks[3].above)
+    if draw(st.booleans()):
+        return replace(model, default_decisions=draw(_figures(Decisions)))
+    decisions = [rule.recorded_decisions or Decisions(7, 5, 0.625) for rule in model.all_rules]
+    return model.counted([rule.recorded for rule in rules], decisions)
 
 
 @st.composite
@@ -95,15 +112,11 @@ def _inputs(draw, name, texts):
 
 
 @st.composite
-def _with_statistics(draw, rule, target):
-    state = draw(st.sampled_from(["none", "sealed", "typed", "stale"]))
-    if state == "none":
-        return rule
-    rows = draw(st.integers(0, 10_000))
-    correct, bound, weighted = draw(st.integers(0, rows)), draw(st.floats(0, 1)), draw(st.booleans())
-    if state == "typed":
-        return replace(rule, recorded=Statistics(rows, correct, round(bound, 4), weighted))
-    return rule.counted(target if state == "sealed" else f"not {target}", rows, correct, bound, weighted=weighted)
+def _figures(draw, kind, *further):
+    """None, or figures that were typed, or whose seal is that of something else."""
+    rows, seal = draw(st.integers(0, 10_000)), draw(st.sampled_from([None, "0badc0"]))
+    figures = kind(rows, draw(st.integers(0, rows)), round(draw(st.floats(0, 1)), 4), *map(draw, further), seal)
+    return draw(st.sampled_from([None, figures]))
 
 
 @st.composite

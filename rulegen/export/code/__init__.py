@@ -68,7 +68,8 @@ class CodeWriter:
             if condition.column not in present and condition.operator not in _SAFE_WHEN_MISSING:
                 guarded.append(Condition(condition.column, Operator.NOT_MISSING))
             guarded.append(condition)
-            if condition.column not in absent:
+            # A type checker may not see that a member of a set is present.
+            if condition.column not in absent and condition.operator is not Operator.IN:
                 present.add(condition.column)
         return [self._test(condition) for condition in guarded]
 

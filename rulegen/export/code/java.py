@@ -11,7 +11,7 @@ from rulegen.export import limits
 from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case, helpers_for
 from rulegen.export.context import RuleView, fill, rule_views
 from rulegen.export.quoting import backslashed, number, one_line, utf16_escapes
-from rulegen.model import OUTPUTS, DecisionList, Kind, Label, Operator, Value
+from rulegen.model import DecisionList, Kind, Label, Operator, Output, Value
 
 # A method holds 64 KB of bytecode, and a value takes up to 20 bytes. Past 8 KB the JIT leaves a method alone.
 _VALUES_IN_A_PART = 300
@@ -40,24 +40,25 @@ class Part:
     writer: CodeWriter
 
 
-def render(model: DecisionList, *, class_name: str = "Rules") -> str:
+def render(model: DecisionList, outputs: Sequence[Output], *, class_name: str = "Rules") -> str:
     package, _, name = class_name.rpartition(".")
     _check_class_name(class_name, name)
     _check_values(model)
-    types = [_type(output.values(model)) for output in OUTPUTS]
+    types = [_type(output.values(model)) for output in outputs]
     filters = {
         "literal": literal,
         "results": lambda rule: ", ".join(map(_result, rule.outputs, types)),
         "comment": comment,
         "type": _TYPES.__getitem__,
     }
-    parts = [Part(rules, CodeWriter(rules, model.inputs, _JAVA)) for rules in _split(rule_views(model)[:-1])]
+    parts = [Part(rules, CodeWriter(rules, model.inputs, _JAVA)) for rules in _split(rule_views(model, outputs)[:-1])]
     has_sets = any(
         isinstance(condition.value, tuple) for part in parts for rule in part.rules for condition in rule.conditions
     )
     return fill(
         "java.j2",
         model,
+        outputs,
         filters,
         package=package,
         name=name,

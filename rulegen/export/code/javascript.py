@@ -2,12 +2,13 @@
 
 import datetime
 import re
+from collections.abc import Sequence
 
 from rulegen.export import limits
 from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case, helpers_for
 from rulegen.export.context import Filters, fill, rule_views
 from rulegen.export.quoting import backslashed, escape_unprintable, number, one_line
-from rulegen.model import DecisionList, Operator, Value
+from rulegen.model import DecisionList, Operator, Output, Value
 
 _RESERVED = """
     arguments await break case catch class const continue debugger default delete do else enum eval export extends
@@ -18,7 +19,7 @@ _RESERVED = """
 _QUOTE = backslashed('"')
 
 
-def render(model: DecisionList) -> str:
+def render(model: DecisionList, outputs: Sequence[Output]) -> str:
     limits.refuse_inexact_numbers(model, "JavaScript")
     writer = CodeWriter(rule_views(model), model.inputs, _JAVASCRIPT)
     filters: Filters = {
@@ -28,7 +29,7 @@ def render(model: DecisionList) -> str:
         "reading": writer.reading,
         "tests": writer.tests,
     }
-    return fill("javascript.j2", model, filters, sets=writer.sets, helpers=helpers_for(model))
+    return fill("javascript.j2", model, outputs, filters, sets=writer.sets, helpers=helpers_for(model))
 
 
 def literal(value: Value) -> str:

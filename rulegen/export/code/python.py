@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, helpers_for
 from rulegen.export.context import Filters, fill, rule_views
 from rulegen.export.quoting import backslashed, one_line
-from rulegen.model import OUTPUTS, Condition, DecisionList, Kind, Label, Operator, Value
+from rulegen.model import Condition, DecisionList, Kind, Label, Operator, Output, Value
 
 _LINE_LENGTH = 88
 _DIRECTIVE = re.compile(r"(?i)(type|mypy|ruff|fmt|yapf|isort|flake8|pyright)\s*:|noqa")
 
 
-def render(model: DecisionList) -> str:
+def render(model: DecisionList, outputs: Sequence[Output]) -> str:
     writer = CodeWriter(rule_views(model), model.inputs, _PYTHON)
     filters: Filters = {
         "literal": literal,
@@ -26,10 +26,11 @@ def render(model: DecisionList) -> str:
     return fill(
         "python.j2",
         model,
+        outputs,
         filters,
         sets=writer.sets,
         helpers=helpers_for(model),
-        types=[_type(output.values(model)) for output in OUTPUTS],
+        types=[_type(output.values(model)) for output in outputs],
     )
 
 

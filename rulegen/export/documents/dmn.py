@@ -13,7 +13,7 @@ from rulegen.export.context import fill, rule_views
 from rulegen.export.documents import XML_FILTERS, refuse_control_characters
 from rulegen.export.limits import form_of
 from rulegen.export.quoting import backslashed
-from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Condition, DecisionList, Input, Kind, Operator, Value
+from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Condition, DecisionList, Input, Kind, Operator, Output, Value
 
 _KEYWORDS = (
     "and between else every external false for function if in instance not null of or return satisfies some then true"
@@ -38,7 +38,7 @@ _QUOTE = backslashed('"')
 _TableColumn = tuple[str, int]
 
 
-def render(model: DecisionList) -> str:
+def render(model: DecisionList, outputs: Sequence[Output]) -> str:
     refuse_control_characters(model)
     names = feel_names(model)
     if renamed := [f"{name!r} as {names[name]}" for name in names if names[name] != name and name != model.target]:
@@ -52,6 +52,7 @@ def render(model: DecisionList) -> str:
     return fill(
         "dmn.j2",
         model,
+        outputs,
         filters,
         markup=True,
         names=names,

@@ -4,10 +4,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from rulegen.language.english import clauses
-from rulegen.language.printer import format_bound
+from rulegen.language.printer import format_share
 from rulegen.model import format_value
 from rulegen.templating import environment
-from rulegen.wording import counted, percent
+from rulegen.wording import amount, counted, percent
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -20,7 +20,8 @@ def render_html(template: str, **context: Any) -> str:
 @cache
 def _environment() -> "Environment":
     filters: dict[str, Any] = {
-        "bound": format_bound,
+        "amount": amount,
+        "exact": format_share,
         "clauses": clauses,
         "counted": counted,
         "percent": percent,

@@ -1,14 +1,15 @@
 """The list as data."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from rulegen.export.context import RuleView, list_comments, rule_views
-from rulegen.model import FORMAT_VERSION, DecisionList
+from rulegen.export.context import DECISION_FIGURES, OWN_FIGURES, RuleView, list_comments, rule_views
+from rulegen.model import FORMAT_VERSION, DecisionList, Output, Rule
 
 
-def render(model: DecisionList) -> str:
+def render(model: DecisionList, _outputs: Sequence[Output]) -> str:
     *rules, default = rule_views(model)
     document = {
         "format": FORMAT_VERSION,
@@ -20,15 +21,16 @@ def render(model: DecisionList) -> str:
             {"name": each.name, "kind": each.kind, "values": each.values, **asdict(each.cleaning)}
             for each in model.inputs
         ],
-        "rules": list(map(_rule, rules)),
+        "rules": list(map(_rule, rules, model.rules)),
         "default": default.label,
+        **{f"default_{name}": getattr(default, name) for name in DECISION_FIGURES},
         "default_comments": default.comments,
     }
     return json.dumps(document, ensure_ascii=False, indent=2, default=str) + "\n"
 
 
-def _rule(rule: RuleView) -> dict[str, Any]:
+def _rule(rule: RuleView, written: Rule) -> dict[str, Any]:
     shown = {
-        name: getattr(rule, name) for name in ("id", "conditions", "label", "comments", "bound", "rows", "correct")
+        name: getattr(rule, name) for name in ("id", "conditions", "label", "comments", *DECISION_FIGURES, *OWN_FIGURES)
     }
-    return shown | {"conditions": list(map(asdict, rule.conditions))}
+    return shown | {"conditions": list(map(asdict, written.conditions))}

@@ -8,7 +8,7 @@ from rulegen.export import limits
 from rulegen.export.context import fill
 from rulegen.export.documents import XML_FILTERS, refuse_control_characters
 from rulegen.export.quoting import number, one_line
-from rulegen.model import Condition, DecisionList, Kind, Operator, Value
+from rulegen.model import Condition, DecisionList, Kind, Operator, Output, Value
 from rulegen.wording import free_name
 
 # Whole numbers are doubles too: an evaluator's integer has 32 bits.
@@ -40,10 +40,10 @@ class Predicate:
     values: Sequence[str]
 
 
-def render(model: DecisionList, **chosen_names: str) -> str:
+def render(model: DecisionList, outputs: Sequence[Output], **chosen_names: str) -> str:
     refuse_control_characters(model)
     limits.refuse_inexact_numbers(model, "PMML")
-    names = limits.output_names(model, chosen_names, model.target)
+    names = limits.output_names(model, outputs, chosen_names, model.target)
     cleaned = [each for each in model.used_inputs if each.cleaning.trimmed or each.cleaning.codes(each.kind)]
     fields: dict[str, str] = {}
     for each in cleaned:
@@ -62,6 +62,7 @@ def render(model: DecisionList, **chosen_names: str) -> str:
     return fill(
         "pmml.j2",
         model,
+        outputs,
         filters,
         markup=True,
         label_type="integer" if whole else _TYPES[model.label_kind],

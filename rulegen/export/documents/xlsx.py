@@ -8,7 +8,7 @@ from typing import Any
 from rulegen.errors import ExportError
 from rulegen.export.context import RuleView, list_comments, rule_views
 from rulegen.language.english import Phrase, clauses
-from rulegen.model import DecisionList, Label, Value
+from rulegen.model import DecisionList, Label, Output, Value
 from rulegen.wording import listed
 
 _MOST_COLUMNS = 16_384
@@ -20,8 +20,8 @@ _ANYTHING = "any"
 _HOW_TO_READ = (
     "Read the rules from the top. The first rule whose conditions all hold decides; the last row takes the rest.",
     "A missing value fails every condition but “is missing” and “any”. Text must match exactly.",
-    "Rows: the cases that met the rule's conditions when it was last counted. Correct: those that had its label.",
-    "Bound: a cautious estimate of the rule's accuracy. The three are empty for a rule that is new or was edited.",
+    "Decides: the cases that the rule decided when it was last counted. Right: those that had its label.",
+    "Probability: the share of right answers to expect on new cases. The figures are empty after an edit.",
 )
 
 # Text format and the quote prefix keep a cell from turning into a formula even when somebody edits it.
@@ -41,11 +41,21 @@ _STYLES = {
 Cell = tuple[Label | None, str]
 
 
-def render(model: DecisionList) -> bytes:
+def render(model: DecisionList, _outputs: Sequence[Output]) -> bytes:
     import xlsxwriter
 
     names = [declared.name for declared in model.used_inputs]
-    headings = ["Rule", *names, model.target, "Bound", "Rows", "Correct", "Comments"]
+    weighted = "weighted " * any(rule.statistics.weighted for rule in model.rules if rule.statistics)
+    headings = [
+        "Rule",
+        *names,
+        model.target,
+        "Probability",
+        "Decides",
+        "Right",
+        f"Sort key: {weighted}bound",
+        "Comments",
+    ]
     if len(headings) > _MOST_COLUMNS:
         raise ExportError(f"The table needs {len(headings):,} columns, and a worksheet has {_MOST_COLUMNS:,}.")
     table: list[list[Cell]] = [[(heading, "heading") for heading in headings]]
@@ -82,9 +92,10 @@ def _row(rule: RuleView, model: DecisionList) -> list[Cell]:
         (rule.id, "text"),
         *((_in_words(phrases), "text") if phrases else (_ANYTHING, "faint") for phrases in tests),
         (rule.label, "label") if fits_a_number else (str(rule.label), "text label"),
+        (rule.probability, "share"),
+        (rule.decided, "count"),
+        (rule.right, "count"),
         (rule.bound, "share"),
-        (rule.rows, "count"),
-        (rule.correct, "count"),
         ("\n".join(rule.comments) or None, "text"),
     ]
 

@@ -1,6 +1,8 @@
 """SQL in four shapes: the bare CASE, a SELECT, a view and a dbt model."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 from rulegen.errors import ExportError, Mention, OptionError, option
 from rulegen.export import limits
@@ -8,7 +10,7 @@ from rulegen.export.context import RuleView, fill, heading
 from rulegen.export.quoting import backslashed, one_line
 from rulegen.export.sql.dialects import DIALECTS
 from rulegen.export.sql.writer import SqlWriter, check_name, check_size, quote_table, table_parts
-from rulegen.model import OUTPUTS, DecisionList
+from rulegen.model import OUTPUTS, DecisionList, Output
 
 # No name, value or comment can hold a NUL, so it marks the place of the table in a dbt model.
 _TABLE_MARK = "\0"
@@ -16,6 +18,7 @@ _TABLE_MARK = "\0"
 
 def render(
     model: DecisionList,
+    outputs: Sequence[Output],
     *,
     dialect: str | None = None,
     table: str | None = None,
@@ -27,20 +30,23 @@ def render(
     _check_shape(writer, table, view, dbt)
     if table is None and chosen_names:
         raise OptionError(f"{Mention(min(chosen_names))} needs {option.table}: a bare CASE has no name.")
-    names = [] if table is None else limits.output_names(model, chosen_names)
+    if table is None and len(outputs) > len(OUTPUTS):
+        raise OptionError(f"{option.outputs} needs {option.table}: a bare CASE gives only the label.")
+    names = [] if table is None else limits.output_names(model, outputs, chosen_names)
     for name in names:
         check_name(name, writer.dialect)
     source = None if table is None else _TABLE_MARK if dbt else quote_table(table, writer.dialect)
     sql = fill(
         "sql.j2",
         model,
+        outputs,
         {"tests": writer.tests, "comment": comment, "heading": _heading},
         guards=writer.guards(),
         source=source,
         all_columns=writer.dialect.all_columns.format(source),
         view=None if view is None else quote_table(view, writer.dialect),
         names=list(map(writer.dialect.name, names)),
-        results=[writer.results(output) for output in OUTPUTS],
+        results=[writer.results(output) for output in outputs],
     )
     check_size(sql, len(model.rules), writer.dialect)
     return _as_dbt_model(sql, table) if dbt and table is not None else sql
@@ -54,7 +60,7 @@ def comment(text: str) -> str:
 
 def _heading(rule: RuleView) -> str:
     """Python's drivers for PostgreSQL and MySQL take a % for a parameter, even in a comment."""
-    return heading(rule).replace("%, right", " percent, right")
+    return heading(replace(rule, evidence=rule.evidence.replace("%", " percent")))
 
 
 def _check_shape(writer: SqlWriter, table: str | None, view: str | None, dbt: bool) -> None:

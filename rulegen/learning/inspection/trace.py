@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from rulegen.errors import option
-from rulegen.language.printer import format_bound, format_conditions
+from rulegen.language.printer import format_conditions, format_share
 from rulegen.learning.pipeline import Learning
 from rulegen.learning.rules.extract import NO_TEST
 from rulegen.model import Condition, Rule, Statistics, format_name, format_value
@@ -31,7 +31,7 @@ class TraceStep:
         change = f"drops {self.condition}"
         if self.replacement is not None:
             change = f"changes {self.condition} to {self.replacement}"
-        bounds = f"bound {format_bound(self.before.bound)} -> {format_bound(self.after.bound)}"
+        bounds = f"bound {format_share(self.before.bound)} -> {format_share(self.after.bound)}"
         return f"{option.max_conditions if self.by == LIMIT else self.by} {change}: {bounds} {_counts(self.after)}"
 
 
@@ -51,7 +51,7 @@ class RuleTrace:
         )
         if self.start is None:
             return f"{heading}\n  kept as written\n"
-        path = f"path {' and '.join(map(str, self.path))}: bound {format_bound(self.start.bound)} {_counts(self.start)}"
+        path = f"path {' and '.join(map(str, self.path))}: bound {format_share(self.start.bound)} {_counts(self.start)}"
         return "\n  ".join([heading, path, *map(str, self.steps or ["nothing dropped"])]) + "\n"
 
 
@@ -85,7 +85,10 @@ def trace_of(learning: Learning) -> Trace:
         start, steps = next(counts), list[TraceStep]()
         for by, test, replacement in edits:
             new = None if replacement is None else decoder.condition(replacement)
-            steps.append(TraceStep(by, decoder.condition(test), new, steps[-1].after if steps else start, next(counts)))
+            before, after = steps[-1].after if steps else start, next(counts)
+            # Pruning never lowers a bound. A short form of a path may, and then selection preferred it.
+            cause = SELECTION if by == PRUNING and after.bound < before.bound else by
+            steps.append(TraceStep(cause, decoder.condition(test), new, before, after))
         traces.append(RuleTrace(rule, tuple(map(decoder.condition, path)), start, tuple(steps)))
     return Trace(model, tuple(traces))
 
@@ -143,4 +146,4 @@ def _counted(learning: Learning, drafts: list[Rule]) -> Iterator[Statistics]:
     for start in range(0, len(drafts), batch):
         rules = drafts[start : start + batch]
         for rule, cover in zip(rules, problem.cases.covers(rules), strict=True):
-            yield cast(Statistics, problem.counted(rule, problem.count(cover, rule.label)).recorded)
+            yield problem.statistics(problem.count(cover, rule.label))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import ONE, ZERO, kernel, record, subroutine
+from rulegen.learning.kernels import ONE, ZERO, kernel, record, stirred
 from rulegen.learning.sample import MISSING, Encoded
 from rulegen.learning.trees.nodes import NO_NODE, PRESENCE, RANGES, SUBSET, Tree, following
 
@@ -107,9 +107,9 @@ def _describe(columns: np.ndarray, tree: Tree, paths: Paths, entry_of: np.ndarra
             if above.kind == RANGES:
                 is_upper = here.low == 1 or part == 1
                 test.side, test.low, test.high = (UPPER, 1, here.high) if is_upper else (LOWER, here.low, size)
-            digest = _stirred(_stirred(np.uint64(test.column), np.uint64(test.low)), np.uint64(test.high))
+            digest = stirred(stirred(np.uint64(test.column), np.uint64(test.low)), np.uint64(test.high))
             if above.kind == SUBSET:
-                test.set, digest = words, _stirred(np.uint64(test.column), ~np.uint64(0))
+                test.set, digest = words, stirred(np.uint64(test.column), ~np.uint64(0))
                 # A set leaves out what the path has already ruled out, so the deepest test of a side implies the rest.
                 earlier = parent
                 while earlier != NO_NODE and (records[earlier].column != test.column or records[earlier].set == NO_SET):
@@ -118,7 +118,7 @@ def _describe(columns: np.ndarray, tree: Tree, paths: Paths, entry_of: np.ndarra
                     members = tree.sets[above.set + word]
                     members = members if node == above.first else ~members & ~np.uint64(word == 0)
                     sets[words] = members if earlier == NO_NODE else members & sets[records[earlier].set + word]
-                    digest = _stirred(digest, sets[words])
+                    digest = stirred(digest, sets[words])
                     words += 1
             paths.nodes[count], paths.parents[count], paths.digests[count] = node, parent, digest
             paths.ends[count] = part == is_interval
@@ -126,12 +126,6 @@ def _describe(columns: np.ndarray, tree: Tree, paths: Paths, entry_of: np.ndarra
             count += 1
         node = following(nodes, node, ZERO)
     return count
-
-
-@subroutine
-def _stirred(digest: np.uint64, word: np.uint64) -> np.uint64:
-    digest = (digest + ONE) * np.uint64(0x9E3779B97F4A7C15)
-    return ((digest ^ (digest >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)) ^ word
 
 
 @kernel

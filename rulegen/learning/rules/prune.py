@@ -1,5 +1,7 @@
 """Each rule loses conditions while the lower bound on its accuracy does not fall."""
 
+from itertools import chain, combinations
+
 import numpy as np
 
 from rulegen.learning.kernels import count_bits, estimated_accuracy, kernel, subroutine
@@ -24,6 +26,17 @@ def prune_rules(
 
     each_slice("Pruning rules", prune, len(rules.sizes), 4 * width * words)
     return pruned
+
+
+def shortened(paths: CodedRules, deepest: int, longest: int) -> CodedRules:
+    """Return each way to cut a path of up to `deepest` tests down to `longest` or fewer, its last test among them."""
+    forms, width = [paths.take(slice(0))], paths.tests.shape[1]
+    for depth in range(1, min(deepest, width) + 1):
+        tests, sizes, labels = paths.take(paths.sizes == depth)
+        for others in chain.from_iterable(combinations(range(depth - 1), count) for count in range(longest)):
+            places = list(dict.fromkeys([*others, depth - 1, *range(width)]))
+            forms.append(CodedRules(tests[:, places], np.full_like(sizes, len(others) + 1), labels))
+    return CodedRules(*map(np.concatenate, zip(*forms, strict=True)))
 
 
 @kernel

@@ -1,10 +1,13 @@
 """A smaller search for the compact method: neighbouring numbers share a bin, and idle columns are screened out."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
+from rulegen.columns.column import Column
 from rulegen.learning.problem import Problem
+from rulegen.learning.rounding import round_ends
 from rulegen.learning.sample import Sample, assemble, draw_sample
 from rulegen.learning.trees.grow import grow
 from rulegen.learning.trees.nodes import RANGES
@@ -19,6 +22,8 @@ _LEEWAY = np.arange(-3, 4)
 # No readable list uses more, and thousands of idle columns would take nearly all the time and offer only noise.
 MOST_COLUMNS = 256
 _SCREENING_ROWS, _SCREENING_BINS = 10_000, 16
+# Twins have many values, and put the rows in the same order but for rounding.
+_TWIN_ROWS, _TWIN_VALUES, _TWIN_CORRELATION = 2000, 100, 1 - 2e-5
 
 
 def binned(sample: Sample, bins: int, *, keep_sharp_cuts: bool = True) -> Sample:
@@ -30,7 +35,7 @@ def binned(sample: Sample, bins: int, *, keep_sharp_cuts: bool = True) -> Sample
     cut_columns, cut_codes = _sharp_cuts(sample) if keep_sharp_cuts else np.empty((2, 0), np.int64)
     # Classes weigh alike, so that a rare one gets narrow bins where it lies.
     weights = (1 / np.bincount(sample.labels).clip(1))[sample.labels]
-    tops = [data.tops[offset + 1 : offset + 1 + size] for size, offset in data.columns[["codes", "offset"]].tolist()]
+    tops = list(map(data.tops_of, range(len(data.columns))))
     codes = data.codes.copy()
     for index in np.flatnonzero(is_fine):
         masses = np.bincount(codes[index], weights, len(tops[index]) + 1)[1:]
@@ -52,22 +57,19 @@ def _sharp_cuts(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _bin_ends(values: np.ndarray, masses: np.ndarray, bins: int) -> np.ndarray:
-    """Return the position of each bin's last value."""
+    """Return the position of each bin's last value. A bin's end is where a threshold can be, so it is round."""
     # Half the bins go by distinct values, or a few common values would leave the tails with none.
     shares = (masses / masses.sum() + 1 / len(values)) / 2
-    ends = np.unique(np.searchsorted(np.cumsum(shares), np.arange(1, bins) / bins).clip(max=len(values) - 1))
-    # A bin's end is where a threshold can be, so it moves up to a round number, unless it is a common value.
-    with np.errstate(all="ignore"):
-        units = 10 ** np.floor(np.log10(np.diff(values[ends], append=values[-1])))
-        rounded = np.ceil(values[ends] / units) * units
-    moves = (shares[ends] < 0.5 / bins) & (rounded > values[ends]) & np.isfinite(rounded)
-    ends[moves] = np.searchsorted(values, rounded[moves], side="right") - 1
-    return np.append(ends, len(values) - 1)
+    ends = np.unique(np.searchsorted(np.cumsum(shares), np.arange(bins + 1) / bins).clip(max=len(values) - 1))
+    common = np.flatnonzero(shares > 2 / bins)
+    return np.concatenate([round_ends(values, ends), common, (common - 1).clip(0), [len(values) - 1]])
 
 
 def screen_columns(problem: Problem) -> Problem:
     """Keep the columns that bear most on the target. They go by name, so that the table's order changes no rule."""
     columns = sorted(problem.training.columns, key=lambda column: (column.name.strip().casefold(), column.name))
+    if len(columns) <= MOST_COLUMNS:
+        columns = _without_twins(columns, problem.training.order[:_TWIN_ROWS])
     problem = replace(problem, training=replace(problem.training, columns=tuple(columns)))
     if len(columns) <= MOST_COLUMNS:
         return problem
@@ -78,6 +80,20 @@ def screen_columns(problem: Problem) -> Problem:
     strengths = [_association(codes[sample.learning], labels, sample.classes) for codes in sample.data.codes]
     best = np.sort(np.argsort(np.negative(strengths), kind="stable")[:MOST_COLUMNS])
     return replace(problem, training=replace(problem.training, columns=tuple(columns[index] for index in best)))
+
+
+def _without_twins(columns: list[Column], rows: np.ndarray) -> list[Column]:
+    """Of columns that hold one quantity in two units, keep the first: a list would name either by chance."""
+    varied, ranks = [], []
+    for column in (column for column in columns if column.is_ordered):
+        _, positions, sizes = np.unique(column.values[rows], return_inverse=True, return_counts=True)
+        if len(sizes) >= _TWIN_VALUES:
+            varied.append(column.name)
+            ranks.append((np.cumsum(sizes) - sizes / 2)[positions])
+    if len(varied) < 2:
+        return columns
+    twins = set(compress(varied, np.triu(np.corrcoef(ranks) > _TWIN_CORRELATION, 1).sum(axis=0)))
+    return [column for column in columns if column.name not in twins]
 
 
 def _association(codes: np.ndarray, labels: np.ndarray, classes: int) -> float:

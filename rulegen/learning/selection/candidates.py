@@ -1,40 +1,72 @@
 """Many trees, whose paths are the candidates for a compact list."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from rulegen.columns.sampling import share_out
 from rulegen.learning.rules.extract import CodedRules, Paths, Tests, extract, paths_of
 from rulegen.learning.sample import Sample
-from rulegen.learning.trees.build import build_tree, growth_for
+from rulegen.learning.trees.build import build_tree, growth_for, predictions
+from rulegen.learning.trees.entropy import TIE
 from rulegen.learning.trees.nodes import Tree
 from rulegen.learning.trees.split import Growth
 from rulegen.parallel import each
 
-_TREES = 8
+# Trees are cheap on a small table, so it gets more of them.
+_TREES, _TREES_IF_SMALL, _SMALL_ROWS = 8, 16, 3000
 # The first tree sees everything. Each of the others sees a part of the rows, and at each node a part of the columns.
-_ROW_SHARE, _COLUMN_SHARE = 0.7, 0.6
+_ROW_SHARE, _COLUMN_SHARE = 0.85, 0.8
 # Trees only propose, and tuning then fits a rule to all the rows, so a large table's trees grow on samples.
 _FIRST_TREE_ROWS, _TREE_ROWS, _ROWS_A_CLASS = 60_000, 25_000, 200
-_MAX_DEPTH = 24
+_FEWEST_OF_A_CLASS = 20
+_TRIAL_ROWS = 500
+_MAX_DEPTH, _STUNTED = 24, 3
 # A list for many classes needs many rules. With few, further candidates cost time and gain nothing.
 _CANDIDATES, _CANDIDATES_A_CLASS, _MOST_CANDIDATES = 5_000, 400, 40_000
 
 
-def find_candidates(sample: Sample, random: np.random.Generator) -> tuple[Tests, CodedRules]:
+def is_small(sample: Sample) -> bool:
+    return len(sample.learning) < _SMALL_ROWS
+
+
+class Candidates(NamedTuple):
+    """`usage` says how much the trees rely on each column, and `skill` is their Cohen's kappa on rows left out."""
+
+    tests: Tests
+    paths: CodedRules
+    usage: np.ndarray
+    skill: float
+
+
+class _Grown(NamedTuple):
+    paths: Paths
+    labels: np.ndarray
+    promises: np.ndarray
+    usage: np.ndarray
+    trials: np.ndarray  # The true class of some rows that were not drawn, and the tree's answer.
+
+
+def find_candidates(sample: Sample, random: np.random.Generator) -> Candidates:
     """Return the paths, to leaves and to inner nodes, that cover the most rows of their class."""
-    streams = random.spawn(_TREES)
-    grown = each("Growing trees", lambda number: _grow_paths(sample, number, streams[number]), range(_TREES))
-    forest, labels, promises = zip(*grown, strict=True)
+    streams = random.spawn(_TREES_IF_SMALL if is_small(sample) else _TREES)
+    grown = each("Growing trees", lambda number: _grow_paths(sample, number, streams[number]), range(len(streams)))
+    forest, labels, promises, usage, trials = zip(*grown, strict=True)
     promise = np.concatenate(promises)
     most = min(np.count_nonzero(promise), _CANDIDATES + _CANDIDATES_A_CLASS * sample.classes, _MOST_CANDIDATES)
     wanted = np.sort(np.argsort(-promise, kind="stable")[:most])
-    return extract(forest, wanted, np.concatenate(labels)[wanted])
+    tests, paths = extract(forest, wanted, np.concatenate(labels)[wanted])
+    return Candidates(tests, paths, np.sum(usage, axis=0), _kappa(np.concatenate(trials, axis=1), sample.classes))
 
 
-def _grow_paths(sample: Sample, number: int, random: np.random.Generator) -> tuple[Paths, np.ndarray, np.ndarray]:
-    """Return one tree's paths, with the label and the promise of each."""
+def _kappa(trials: np.ndarray, classes: int) -> float:
+    actual, predicted = (np.bincount(labels, minlength=classes) / max(len(labels), 1) for labels in trials)
+    by_chance = actual @ predicted
+    return float((np.mean(trials[0] == trials[1]) - by_chance) / (1 - by_chance)) if 0 < by_chance < 1 else 1.0
+
+
+def _grow_paths(sample: Sample, number: int, random: np.random.Generator) -> _Grown:
     options, goal, rows = sample.problem.options, sample.problem.goal, sample.learning
     growth = Growth(
         by_ratio=number % 2 == 0,
@@ -50,22 +82,32 @@ def _grow_paths(sample: Sample, number: int, random: np.random.Generator) -> tup
         share, most_rows = _ROW_SHARE, _TREE_ROWS
     times = _draw(sample, share, most_rows, random)
     drawn = np.flatnonzero(times) if times.any() else slice(None)
-    tree = build_tree(
-        sample, rows[drawn], times[drawn].clip(1), growth_for(options, growth), options.prune or "none", random
-    )
+    # Where two columns matter only together, no first test pays for itself. A tree that finds none tries for free.
+    for penalty in (1.0, 0.0):
+        growth = growth_for(options, growth)._replace(penalty=penalty)
+        tree = build_tree(sample, rows[drawn], times[drawn].clip(1), growth, options.prune or "none", random)
+        if len(tree.nodes) > _STUNTED:
+            break
     paths = paths_of(sample.data, tree)
-    return paths, tree.nodes["label"][paths.nodes], _promise(paths, tree, goal.focus)
+    unseen = rows[times == 0][:_TRIAL_ROWS]
+    trials = np.array([sample.labels[unseen], predictions(sample.data, tree, unseen)], np.intp)
+    usage = _usage(paths, tree, len(sample.data.columns))
+    return _Grown(paths, tree.nodes["label"][paths.nodes], _promise(paths, tree, goal.focus), usage, trials)
 
 
 def _draw(sample: Sample, share: float, most_rows: int, random: np.random.Generator) -> np.ndarray:
     """Draw each learning row in proportion to its cost. Whole weights are what the entropy table serves fastest."""
     labels, costs = sample.labels[sample.learning], sample.costs(sample.learning)
     expected = min(share, most_rows / len(labels)) * costs / np.mean(costs)
-    if len(labels) > most_rows:
-        # A tree can propose rules for a rare class only if it sees enough of it.
-        sizes = np.bincount(labels)
-        quotas, is_rare = share_out(sizes, most_rows, _ROWS_A_CLASS)
-        expected = np.maximum(expected, np.minimum(share, is_rare * quotas / sizes.clip(1))[labels])
+    # A tree can propose rules for a rare class, or a cheap one, only if it sees enough of it.
+    sizes = np.bincount(labels)
+    quotas, is_rare = share_out(sizes, most_rows, _ROWS_A_CLASS)
+    least = np.where(
+        is_rare,
+        quotas,
+        _FEWEST_OF_A_CLASS * (np.bincount(labels, np.broadcast_to(expected, len(labels))) < _FEWEST_OF_A_CLASS),
+    )
+    expected = np.maximum(expected, np.minimum(share, least / sizes.clip(1))[labels])
     return (expected + random.random(len(labels))).astype(np.int64)
 
 
@@ -80,3 +122,12 @@ def _promise(paths: Paths, tree: Tree, focus: bool) -> np.ndarray:
     # Midway between the path's share of the table and of its class, so that a rare class keeps its candidates.
     scale = np.sqrt(weight[0] * tree.counts[0].clip(1))[label[node]]
     return np.where(is_wanted, (weight[node] - errors[node]) / scale, 0.0)
+
+
+def _usage(paths: Paths, tree: Tree, columns: int) -> np.ndarray:
+    """Return the information that a tree's tests of each column gain."""
+    children, weights = paths.nodes[paths.ends], tree.nodes["weight"].clip(TIE)
+    parents = tree.nodes["parent"][children]
+    counts, by_chance = tree.counts[children], tree.counts[parents] * (weights[children] / weights[parents])[:, None]
+    gains = (counts * np.log(counts.clip(TIE) / by_chance.clip(TIE))).sum(axis=1).clip(0)
+    return np.bincount(tree.nodes["column"][parents], gains, columns) + TIE

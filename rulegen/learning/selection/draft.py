@@ -15,7 +15,7 @@ from rulegen.learning.rules.order import Ranking
 from rulegen.learning.trees.nodes import enlarged
 from rulegen.parallel import each_slice
 
-RULE = record(origin=np.int64, length=np.int64, label=np.int64, bound=np.float64)
+RULE = record(origin=np.int64, length=np.int64, label=np.int64, bound=np.float64, charge=np.float64)
 _STATE = record(length=np.int64, default=np.int64, open_known=np.int64, right_known=np.int64)
 
 # Past the end of the list, `slots` names free slots. This many are always there to try rules out in.
@@ -45,12 +45,16 @@ class Draft(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """What a rule must do for its place. Prices are in the units of the evidence's costs."""
+    """What a rule must do for its place. Prices are in the units of the evidence's costs.
+
+    An exception is a rule that gives the default's label, to shield rows from the rules below it.
+    """
 
     condition_price: float
     rule_price: float
     min_support: float
     min_precision: float
+    exception_price: float
 
 
 def new_draft(evidence: Evidence, width: int, default: int) -> Draft:
@@ -127,7 +131,9 @@ def profit(evidence: Evidence, draft: Draft, slot: int, place: int, terms: Terms
     for part in range(3):
         costs = changed(evidence, draft, cover, place, edges[part], edges[part + 1], part == 1)
         gain += costs if part == 1 else -costs
-    earned = gain - terms.rule_price - terms.condition_price * rule.length
+    earned = gain - terms.rule_price - terms.condition_price * rule.charge
+    if rule.label == draft.states[0].default:
+        earned -= terms.exception_price
     if earned > 0:
         if count(cover, draft.open[place], evidence.free_rows, evidence.starts, rule.label)[1] < terms.min_support:
             return -np.inf
@@ -177,9 +183,11 @@ def _forget_beyond(draft: Draft, place: int) -> None:
     state.right_known = min(state.right_known, state.length - place)
 
 
-def offer(evidence: Evidence, draft: Draft, meets: np.ndarray, ranking: Ranking, terms: Terms) -> Draft:
+def offer(
+    evidence: Evidence, draft: Draft, meets: np.ndarray, ranking: Ranking, charges: np.ndarray, terms: Terms
+) -> Draft:
     """Threads screen the candidates against the list as it stands; the few that pay are then tried one by one."""
-    prices = terms.rule_price + terms.condition_price * ranking.rules.sizes
+    prices = terms.rule_price + terms.condition_price * charges
     hopeful, words = np.flatnonzero(ranking.savings > prices), len(evidence.present)
     pays = np.zeros(len(prices), bool)
     context(evidence, draft, 0)
@@ -190,7 +198,7 @@ def offer(evidence: Evidence, draft: Draft, meets: np.ndarray, ranking: Ranking,
 
     each_slice(None, screen, len(hopeful), 4 * words)
     waiting = np.flatnonzero(pays)
-    while len(waiting := waiting[_add(evidence, draft, meets, ranking, waiting, terms) :]):
+    while len(waiting := waiting[_add(evidence, draft, meets, ranking, charges, waiting, terms) :]):
         draft = with_more_room(draft)
     return draft
 
@@ -227,7 +235,13 @@ def _screen(
 
 @kernel
 def _add(
-    evidence: Evidence, draft: Draft, meets: np.ndarray, ranking: Ranking, candidates: np.ndarray, terms: Terms
+    evidence: Evidence,
+    draft: Draft,
+    meets: np.ndarray,
+    ranking: Ranking,
+    charges: np.ndarray,
+    candidates: np.ndarray,
+    terms: Terms,
 ) -> int:
     """Insert each candidate that still pays. Return how many were tried before the draft ran out of room."""
     state, rules, place = draft.states[0], ranking.rules, ZERO
@@ -237,7 +251,7 @@ def _add(
         candidate, slot = candidates[index], draft.slots[state.length]
         rule, cover = draft.rules[slot], draft.covers[slot]
         rule.origin, rule.length, rule.label = candidate, rules.sizes[candidate], rules.labels[candidate]
-        rule.bound = ranking.bounds[candidate]
+        rule.bound, rule.charge = ranking.bounds[candidate], charges[candidate]
         for test in range(rule.length):
             draft.tests[slot, test] = rules.tests[candidate, test]
         fill_cover(evidence.present, meets, draft.tests[slot, : rule.length], ZERO, len(cover), cover)

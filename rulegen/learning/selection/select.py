@@ -6,7 +6,6 @@ near the final price, where exact rules come first. Of all the lists on the way,
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from rulegen.learning.rules.evidence import UNIT, Evidence
 from rulegen.learning.rules.extract import NO_SET, TEST, CodedRules, Tests
 from rulegen.learning.rules.order import Ranking
 from rulegen.learning.sample import Sample
+from rulegen.learning.selection.charges import Charges, charges_of_rules
 from rulegen.learning.selection.draft import (
     Terms,
     context,
@@ -24,6 +24,7 @@ from rulegen.learning.selection.draft import (
     remove,
     set_default,
 )
+from rulegen.learning.selection.tradeoff import Tradeoff
 from rulegen.learning.selection.tune import TestPool, tune
 from rulegen.options import Estimate
 from rulegen.parallel import report
@@ -33,39 +34,18 @@ SPARE_TESTS = 4096
 
 # A rule costs half a condition beyond its own conditions.
 _RULE_SHARE = 0.5
+# A rule with the default's label matters only through the rules below it, which makes a list hard to read and fickle.
+_EXCEPTION_SHARE = 4.0
+_SCARCITY = 0.5
 _PRICE_STEP = 1.5
-_SECOND_DESCENT = (2.0, 1.3, 1.0)
+_SECOND_DESCENT = np.array([2.0, 1.3, 1.0])
 # Of the weakest rule's profit. Less than all, since a newcomer gains more once it is tuned and has replaced another.
 _RENT_SHARE = 0.05
 
-# At a simplicity of 1.
-_SLOPE, _LEAST_PRICE = 0.6, 0.14
-# The target and the default read like two conditions, so the first real ones cost no more than their share.
-_OVERHEAD = 2
-
-
-@dataclass(frozen=True)
-class Tradeoff:
-    """A list's loss is sqrt(errors) + slope * sqrt(conditions).
-
-    That is the shape of the bound on a learner's error on new rows: each condition is a chance to fit noise, and the
-    more errors there are, the more noise there is to fit. Prices below `least_price` are not tried.
-    """
-
-    slope: float
-    least_price: float
-    unavoidable: float = 0.0  # Stakes that no list can win.
-
-    def loss(self, errors: float, conditions: int) -> float:
-        return math.sqrt(max(errors - self.unavoidable, 0)) + self.slope * math.sqrt(conditions + _OVERHEAD)
-
-    def fair_price(self, errors: float, conditions: int) -> float:
-        """Return the errors that one more condition must save to leave the loss as it is."""
-        return self.slope * math.sqrt(max(errors - self.unavoidable, 0) / (conditions + _OVERHEAD))
-
 
 class Limits(NamedTuple):
-    max_rules: int | None
+    max_rules: float
+    max_conditions: float  # In all the rules together.
     min_support: float
     min_precision: float
     default: int | None  # Set when the default is not the learner's to choose.
@@ -80,9 +60,8 @@ class Selection(NamedTuple):
     default: int
 
 
-class _Best(NamedTuple):
-    loss: float
-    size: int
+class _Choice(NamedTuple):
+    size: float
     errors: float
     selection: Selection
 
@@ -92,7 +71,7 @@ class Selector:
         self,
         evidence: Evidence,
         codes: np.ndarray,
-        sizes: np.ndarray,
+        charges: Charges,
         tests: Tests,
         meets: np.ndarray,
         ranking: Ranking,
@@ -102,53 +81,81 @@ class Selector:
         self._evidence, self._ranking, self._estimate, self._limits = evidence, ranking, estimate, limits
         self._class_costs = costs_by_class(evidence, evidence.present)
         self._spare = np.arange(len(tests.records), len(meets))
-        self._pool = _new_pool(codes, sizes, tests, meets)
+        self._pool = _new_pool(codes, charges, tests, meets)
+        self._charges = charges_of_rules(charges, tests, ranking.rules)
 
     def select(self, tradeoff: Tradeoff, *, edit: bool) -> Selection:
-        errors = self._restart()
-        best = _Best(tradeoff.loss(errors, 0), 0, errors, self._selection())
-        top_price = max(errors / len(self._class_costs) / 2, tradeoff.least_price * 4)
-        steps = math.ceil(math.log(top_price / tradeoff.least_price, _PRICE_STEP))
-        prices = tradeoff.least_price * _PRICE_STEP ** np.arange(steps, -1, -1.0)
-        best = self._descend(prices, tradeoff, edit, best)
         self._restart()
-        fair_price = max(tradeoff.fair_price(best.errors, best.size), tradeoff.least_price)
-        return self._descend(fair_price * np.array(_SECOND_DESCENT), tradeoff, edit, best).selection
+        best = self._as_it_stands()
+        top_price = max(best.errors / len(self._class_costs) / 2, tradeoff.least_price * 4)
+        best = self._descend(_prices(top_price, tradeoff.least_price), tradeoff, edit, best)
+        self._restart()
+        best = self._descend(tradeoff.fair_price(best.errors, best.size) * _SECOND_DESCENT, tradeoff, edit, best)
+        if tradeoff.discount < 1:
+            fair_price, tradeoff = (
+                tradeoff.fair_price(best.errors, best.size),
+                tradeoff.discounted(best.errors, best.size),
+            )
+            self._restart()
+            best = self._descend(_prices(4 * fair_price, tradeoff.fair_price(0, 0)), tradeoff, edit, best)
+        return best.selection
 
-    def _restart(self) -> float:
-        """Begin with a list of no rules, and return its errors."""
+    def _restart(self) -> None:
+        """Begin with a list of no rules."""
         default = int(self._class_costs.argmax()) if self._limits.default is None else self._limits.default
         self._draft = new_draft(self._evidence, self._ranking.rules.tests.shape[1], default)
-        return self._settle()
 
-    def _descend(self, prices: np.ndarray, tradeoff: Tradeoff, edit: bool, best: _Best) -> _Best:
+    def _descend(self, prices: np.ndarray, tradeoff: Tradeoff, edit: bool, best: _Choice) -> _Choice:
+        def loss(choice: _Choice) -> float:
+            return tradeoff.loss(choice.errors, choice.size)
+
         rent = 0.0
         for number, price in enumerate(prices):
             report("Selecting rules", number / len(prices))
-            limits = self._limits
-            terms = Terms(price * UNIT, _RULE_SHARE * price * UNIT, limits.min_support, limits.min_precision)
-            entry = terms._replace(rule_price=terms.rule_price + rent)
-            self._draft = offer(self._evidence, self._draft, self._pool.meets, self._ranking, entry)
-            rent = self._tune(terms, edit)
-            errors, size = self._settle(), int(self._draft.rules["length"][self._draft.listed].sum())
-            if (loss := tradeoff.loss(errors, size)) < best.loss:
-                best = _Best(loss, size, errors, self._selection())
+            terms = self._terms(price)
+            self._offer(terms._replace(rule_price=terms.rule_price + rent), math.inf)
+            rent, room = self._tune(terms, edit)
+            best = min(best, latest := self._as_it_stands(), key=loss)
+            if room:  # Cutting the list to its budget has left some, which a shorter rule may use.
+                self._offer(terms, room)
+                self._tune(terms, edit)
+                best = min(best, self._as_it_stands(), key=loss)
             # Well past the best list, and at prices far too low to bring a better one.
-            if size > 2 * best.size + 50 and price < tradeoff.fair_price(errors, size) / 2:
+            if latest.size > 2 * best.size + 50 and price < tradeoff.fair_price(latest.errors, latest.size) / 2:
                 break
         return best
 
-    def _tune(self, terms: Terms, edit: bool) -> float:
-        """Tune the list and cut it to its limit. If it is full, return the profit that a newcomer must promise."""
-        draft, profits = self._draft, np.zeros(len(self._draft.slots))
+    def _offer(self, terms: Terms, longest: float) -> None:
+        charges = np.where(self._ranking.rules.sizes > longest, np.inf, self._charges)
+        self._draft = offer(self._evidence, self._draft, self._pool.meets, self._ranking, charges, terms)
+
+    def _terms(self, price: float) -> Terms:
+        limits, price = self._limits, price * UNIT
+        return Terms(price, _RULE_SHARE * price, limits.min_support, limits.min_precision, _EXCEPTION_SHARE * price)
+
+    def _tune(self, terms: Terms, edit: bool) -> tuple[float, float]:
+        """Tune the list and cut it to its limits.
+
+        Return the profit that a newcomer must promise if the list is full, and the conditions to spare after a cut.
+        """
+        was_cut = False
+        draft, limits, profits = self._draft, self._limits, np.zeros(len(self._draft.slots))
         while True:
             self._collect_free_tests()
             tune(self._evidence, draft, self._pool, terms, self._estimate, edit, profits)
-            excess = -1 if self._limits.max_rules is None else len(draft.listed) - self._limits.max_rules
-            if excess <= 0:
-                return _RENT_SHARE * float(min(profits[draft.listed], default=math.inf)) if excess == 0 else 0.0
+            lengths, worth = draft.rules["length"][draft.listed], profits[draft.listed]
+            extra_rules, extra_conditions = len(lengths) - limits.max_rules, lengths.sum() - limits.max_conditions
+            if max(extra_rules, extra_conditions) <= 0:
+                is_full = max(extra_rules, extra_conditions) == 0
+                rent = _RENT_SHARE * float(min(worth, default=math.inf)) if is_full else 0.0
+                return rent, -extra_conditions if was_cut else 0
+            if extra_conditions > 0:
+                # Conditions are scarce, so each has the further price of the weakest rule's. A rule may shed some.
+                worth, was_cut = worth / lengths, True
+                terms = terms._replace(condition_price=terms.condition_price + _SCARCITY * worth.min())
             # Rules stand in for each other, so only a few of the least profitable go before the rest are weighed anew.
-            for place in np.sort(np.argsort(profits[draft.listed], kind="stable")[: 1 + excess // 3])[::-1]:
+            going = 1 + int(max(extra_rules, extra_conditions / lengths.mean()) // 3)
+            for place in np.sort(np.argsort(worth, kind="stable")[:going])[::-1]:
                 remove(draft, place)
             self._settle()
 
@@ -171,41 +178,43 @@ class Selector:
         context(evidence, draft, 0)
         return (self._class_costs.sum() - costs_by_class(evidence, draft.right[length]).sum()) / UNIT
 
-    def _selection(self) -> Selection:
-        draft, chosen = self._draft, self._draft.rules[self._draft.listed]
+    def _as_it_stands(self) -> _Choice:
+        errors, draft = self._settle(), self._draft
+        chosen, default = draft.rules[draft.listed], int(draft.states[0]["default"])
         tests = Tests(*(array.copy() for array in self._pool.tests))
         rules = CodedRules(draft.tests[draft.listed], chosen["length"], chosen["label"])
-        return Selection(tests, rules, chosen["origin"], int(draft.states[0]["default"]))
+        size = chosen["charge"].sum() + _EXCEPTION_SHARE * np.sum(chosen["label"] == default)
+        return _Choice(size, errors, Selection(tests, rules, chosen["origin"], default))
 
 
-def _new_pool(codes: np.ndarray, sizes: np.ndarray, tests: Tests, meets: np.ndarray) -> TestPool:
-    spare = len(meets) - len(tests.records)
+def _prices(top: float, last: float) -> np.ndarray:
+    return last * _PRICE_STEP ** np.arange(math.ceil(math.log(top / last, _PRICE_STEP)), -1, -1.0)
+
+
+def _new_pool(codes: np.ndarray, charges: Charges, tests: Tests, meets: np.ndarray) -> TestPool:
+    spare, sizes = len(meets) - len(tests.records), charges.columns["codes"]
     set_words = (int(sizes[tests.records["column"][tests.records["set"] != NO_SET]].max(initial=0)) >> 6) + 1
     roomy = Tests(
         np.append(tests.records, np.zeros(spare, TEST)), np.append(tests.sets, np.zeros(spare * set_words, np.uint64))
     )
     set_starts = len(tests.sets) + set_words * (np.arange(len(meets)) - len(tests.records))
     free, gains = np.zeros(spare + 1, np.int64), np.zeros(sizes.max(initial=0) + 1, np.int64)
-    return TestPool(codes, sizes, roomy, meets, set_starts, free, gains)
-
-
-def tradeoff_for(sample: Sample, unavoidable: float) -> Tradeoff:
-    simplicity, rows = sample.problem.options.simplicity, sample.learning
-    # Where a few rows weigh much, chance moves the errors in larger steps.
-    design_effect = sample.problem.goal.design_effect
-    # Among many classes, a right answer is less often luck.
-    costs = np.bincount(sample.labels[rows], np.broadcast_to(sample.costs(rows), len(rows)))
-    shares = costs[costs > 0] / costs.sum()
-    bits = max(1.0, -float(shares @ np.log2(shares)))
-    least_price = _LEAST_PRICE * design_effect * min(max(simplicity, 0.2), 2)
-    return Tradeoff(_SLOPE * simplicity * design_effect / math.sqrt(bits), least_price, unavoidable)
+    return TestPool(codes, charges, roomy, meets, set_starts, free, gains)
 
 
 def limits_of(sample: Sample) -> Limits:
-    problem, most = sample.problem, sample.problem.options.max_rules
+    problem, options, kept, rows = sample.problem, sample.problem.options, sample.problem.kept, sample.learning
+    rules, conditions = (
+        math.inf if most is None else most for most in (options.max_rules, options.max_total_conditions)
+    )
+    default = problem.default
+    if default is None and sample.classes == 2 and options.method == "compact":
+        # The rules describe the lesser class. Left free, the two sides would trade places from one sample to the next.
+        default = int(np.bincount(sample.labels[rows], np.broadcast_to(sample.costs(rows), len(rows))).argmax())
     return Limits(
-        max_rules=most if most is None or problem.kept is None else most - len(problem.kept.rules),
-        min_support=max(1.0, (problem.options.min_support or 0) * sample.share),
+        max_rules=rules - (len(kept.rules) if kept else 0),
+        max_conditions=conditions - (kept.condition_count if kept else 0),
+        min_support=max(1.0, (options.min_support or 0) * sample.share),
         min_precision=float(problem.goal.min_precision),
-        default=problem.default,
+        default=default,
     )

@@ -15,13 +15,16 @@ from rulegen.learning.trees.split import Growth
 from rulegen.parallel import each
 
 _MOST_ROWS = 20_000
-_COPIES_A_ROW = 12
-_SWAPPED_SHARE = 0.3
+_COPIES_A_ROW = 40
+_SWAPPED_SHARE = 0.25
 # The forest grows in groves, a thread's task each. The fewer the rows, the more trees it takes to steady its vote.
-_GROVES, _FEWEST_TREES, _MOST_TREES, _ROWS_A_GROVE = 4, 4, 8, 16_000
+_GROVES, _FEWEST_TREES, _MOST_TREES, _ROWS_A_GROVE = 4, 8, 24, 40_000
 
 # The part of all costs that made-up rows hold when they far outnumber the real ones.
 _SYNTHETIC_SHARE = 0.7
+# In a table of fewer rows than this, a leaf of one row may be all the evidence there is.
+_TINY = 100
+_LARGEST_SCALE = 1e6
 
 
 def synthesize(sample: Sample, random: np.random.Generator) -> Block | None:
@@ -41,7 +44,7 @@ def synthesize(sample: Sample, random: np.random.Generator) -> Block | None:
         by_ratio=False,
         subsets=True,
         presence=True,
-        min_cases=1.0,
+        min_cases=1.0 if real < _TINY else 2.0,
         penalty=0.0,
         cut_cap=1.0,
         collapses=False,
@@ -87,7 +90,16 @@ def evidence_blocks(sample: Sample, synthetic: Block | None) -> tuple[list[Block
     blocks += [block._replace(costs=block.costs * (1 - synthetic_share)) for block in refunds]
     if synthetic is not None:
         blocks.append(synthetic._replace(costs=synthetic.costs * (synthetic_share * real / len(synthetic.labels))))
-    return blocks, (1 - synthetic_share) * sum(float(np.sum(block.costs)) for block in refunds)
+    unavoidable, scale = (1 - synthetic_share) * sum(float(np.sum(block.costs)) for block in refunds), _scale(sample)
+    return [block._replace(costs=block.costs * scale) for block in blocks], unavoidable * scale
+
+
+def _scale(sample: Sample) -> float:
+    """One very dear mistake makes all the others look free. They are scaled up to what they would be without it."""
+    goal, labels = sample.problem.goal, sample.labels[sample.learning]
+    sizes = np.bincount(labels, minlength=sample.classes)
+    plain, priced = len(labels) - sizes.max(), (sizes @ goal.costs).min()
+    return float(np.clip(plain / priced, 1, _LARGEST_SCALE)) if priced else 1.0
 
 
 def _priced(sample: Sample) -> tuple[np.ndarray | float, list[Block]]:

@@ -8,18 +8,16 @@ from rulegen.learning.kernels import ONE, ZERO, bit, count_bits, kernel, lowest_
 from rulegen.learning.rules.evidence import Evidence, fill_cover, meet
 from rulegen.learning.rules.extract import LOWER, NO_SET, UPPER, Tests
 from rulegen.learning.rules.order import bound_of
+from rulegen.learning.selection.charges import Charges, charge_of, charge_of_cut, count_members, cut_of
 from rulegen.learning.selection.draft import Draft, Terms, context, insert, place_for, profit, remove
 from rulegen.options import Estimate
-
-# A value joins or leaves a set only for this share of a condition's price, or rare values would be fitted to noise.
-_VALUE_PRICE = 0.25
 
 
 class TestPool(NamedTuple):
     """`free[1 : 1 + free[0]]` are unused entries of `tests` and `meets`, each with a set's room from `set_starts`."""
 
     codes: np.ndarray
-    sizes: np.ndarray
+    charges: Charges
     tests: Tests
     meets: np.ndarray
     set_starts: np.ndarray
@@ -34,12 +32,18 @@ def tune(
     """Go down the list once. Drop each rule that does not pay, and record by slot the profit of each that does."""
     state, slots = draft.states[0], draft.slots
     visited = ZERO
+    for cut in range(len(pool.charges.uses)):
+        pool.charges.uses[cut] = 0
+    for place in range(state.length):
+        _count_uses(draft, pool, slots[place], 1 + ZERO)
     # A rule that an edit moves down is met again.
     for _ in range(3 * state.length):
         if visited == state.length:
             break
         place = visited
         remove(draft, place)
+        _count_uses(draft, pool, slots[state.length], ZERO - 1)
+        _charge(draft, pool, slots[state.length])
         earned = profit(evidence, draft, slots[state.length], place, terms)
         for index in range(draft.rules[slots[state.length]].length - 1 if edit else -1, -1, -1):
             held, trial = slots[state.length], slots[state.length + 1]
@@ -47,6 +51,7 @@ def tune(
             if not _propose(evidence, draft, pool, held, trial, index, place, terms.condition_price):
                 continue
             rule = draft.rules[trial]
+            _charge(draft, pool, trial)
             rule.bound = bound_of(evidence, draft.covers[trial], rule.label, estimate)
             # An edit changes the bound, and so the place: it stands only if it pays there.
             new_place = place_for(draft, rule.bound, place)
@@ -57,8 +62,23 @@ def tune(
                 earned, place = new_earned, new_place
         if earned > 0:
             profits[slots[state.length]] = earned
+            _count_uses(draft, pool, slots[state.length], 1 + ZERO)
             insert(draft, place)
             visited += place <= visited
+
+
+@subroutine
+def _count_uses(draft: Draft, pool: TestPool, slot: int, change: int) -> None:
+    for index in range(draft.rules[slot].length):
+        pool.charges.uses[cut_of(pool.charges, pool.tests.records[draft.tests[slot, index]])] += change
+
+
+@subroutine
+def _charge(draft: Draft, pool: TestPool, slot: int) -> None:
+    rule = draft.rules[slot]
+    rule.charge = 0.0
+    for index in range(rule.length):
+        rule.charge += charge_of(pool.charges, pool.tests.records[draft.tests[slot, index]], pool.tests.sets)
 
 
 @subroutine
@@ -74,12 +94,12 @@ def _propose(
     fill_cover(evidence.present, pool.meets, tests[: rule.length], ZERO, len(cover), cover)
 
     test = pool.tests.records[draft.tests[held, index]]
-    gains, codes = pool.gains[: pool.sizes[test.column] + 1], pool.codes[test.column]
+    gains, codes = pool.gains[: pool.charges.columns[test.column].codes + 1], pool.codes[test.column]
     for code in range(len(gains)):
         gains[code] = 0
     can_change = pool.free[0] > 0 and (test.side == UPPER or test.side == LOWER or test.set != NO_SET)
     still_open, right = draft.open[place], draft.right[draft.states[0].length - place]
-    dropping = price if rule.length else -np.inf
+    dropping = price * charge_of(pool.charges, test, pool.tests.sets) if rule.length else -np.inf
     for word in range(len(cover)):
         own = evidence.starts[rule.label] <= word < evidence.starts[rule.label + 1]
         rows = cover[word] & still_open[word] & (~right[word] if own else right[word])
@@ -94,10 +114,11 @@ def _propose(
         pool.tests.records[entry] = test
         new = pool.tests.records[entry]
         if test.set == NO_SET:
-            changing = _move_threshold(gains, new)
+            changing = _move_threshold(gains, new, pool.charges, price)
         else:
             new.set = pool.set_starts[entry]
-            changing = _edit_set(gains, pool.tests.sets[test.set :], pool.tests.sets[new.set :], _VALUE_PRICE * price)
+            members, edited = pool.tests.sets[test.set :], pool.tests.sets[new.set :]
+            changing = _edit_set(gains, members, edited, pool.charges.a_value * price)
     if changing <= max(dropping, 0.0):
         return dropping > 0
     meet(pool.codes, pool.tests.records[entry], pool.tests.sets, pool.meets[entry])
@@ -109,33 +130,38 @@ def _propose(
 
 
 @subroutine
-def _move_threshold(gains: np.ndarray, test: np.record) -> float:
-    """Move a bound to where it gains most, midway along any level stretch, and return the improvement."""
-    size = len(gains) - 1
-    gain, present_gain, best, first, last = 0, 0, -(1 << 62), 0, 0
+def _move_threshold(gains: np.ndarray, test: np.record, charges: Charges, price: float) -> float:
+    """Move a bound to where it earns most, midway along any level stretch, and return the improvement."""
+    size, offset = len(gains) - 1, charges.columns[test.column].offset
+    gain, present, best, first, last = 0, 0.0, -np.inf, 0, 0
     for admitted in range(1, size):
         gain += gains[admitted if test.side == UPPER else size + 1 - admitted]
+        earned = gain - price * charge_of_cut(charges, offset + (admitted if test.side == UPPER else size - admitted))
         if admitted == test.high - test.low + 1:
-            present_gain = gain
-        if gain > best:
-            best, first, last = gain, admitted, admitted
-        elif gain == best and last == admitted - 1:
+            present = earned
+        if earned > best:
+            best, first, last = earned, admitted, admitted
+        elif earned == best and last == admitted - 1:
             last = admitted
     if test.side == UPPER:
         test.high = (first + last) // 2
     else:
         test.low = size + 1 - (first + last) // 2
-    return float(best - present_gain)
+    return best - present
 
 
 @subroutine
 def _edit_set(gains: np.ndarray, members: np.ndarray, edited: np.ndarray, value_price: float) -> float:
-    improvement = 0.0
-    for word in range(((len(gains) - 1) >> 6) + 1):
+    """A rule names the members or the others, whichever are fewer. Each value that it names must earn its price."""
+    size, improvement = len(gains) - 1, 0.0
+    price_of_member = value_price if 2 * count_members(members, size) <= size else -value_price
+    for word in range((size >> 6) + 1):
         edited[word] = members[word]
-    for code in range(1, len(gains)):
-        by_flipping = (-gains[code] if members[code >> 6] & bit(code) else gains[code]) - value_price
+    for code in range(1, size + 1):
+        as_member = gains[code] - price_of_member
+        by_flipping = -as_member if members[code >> 6] & bit(code) else as_member
         if by_flipping > 0:
             edited[code >> 6] ^= bit(code)
             improvement += by_flipping
-    return improvement
+    # A set that names no value says only `is not missing`, or nothing.
+    return improvement if 0 < count_members(edited, size) < size else 0.0

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 from rulegen.errors import ExportWarning
 from rulegen.model import Kind
+from rulegen.model.outputs import known_outputs
 
 DMN = "{https://www.omg.org/spec/DMN/20191111/MODEL/}"
 
@@ -36,7 +37,7 @@ def run_dmn(port, jobs):
 def _dmn_answers(port, model, rows):
     """Drools compiles the model for each request, so a second decision calls the exported one for every row."""
     with warnings.catch_warnings(action="ignore", category=ExportWarning):
-        document = model.export("dmn")
+        document = model.export("dmn", outputs=known_outputs(model))
     names = [each.get("name") for each in ElementTree.fromstring(document).iter(f"{DMN}inputData")]
     rows = [[_for_json(value) for value in row] for row in rows]
     context = dict(zip(names, rows[-1], strict=True))
@@ -44,7 +45,7 @@ def _dmn_answers(port, model, rows):
     results = ask_drools(port, document.replace("</definitions>", f"{_caller(model)}</definitions>"), context)
     # The last row also went in directly, under the inputs' names.
     assert results["decision"] == results["caller"][-1]
-    return [(result["prediction"], result["rule_id"]) for result in results["caller"]]
+    return [tuple(map(result.get, _output_names(model))) for result in results["caller"]]
 
 
 def _caller(model):
@@ -83,11 +84,16 @@ def run_pmml(worker, jobs):
     for model, rows in jobs:
         names = [each.name for each in model.used_inputs]
         records = [dict(zip(names, map(_as_day, row), strict=True)) for row in rows]
-        answers.append(worker.submit(_ask_jpmml, model.export("pmml"), records).result())
+        document = model.export("pmml", outputs=known_outputs(model))
+        answers.append(worker.submit(_ask_jpmml, document, records, _output_names(model)).result())
     return answers
 
 
-def _ask_jpmml(document, records):
+def _output_names(model):
+    return ["prediction", "rule_id", *known_outputs(model)]
+
+
+def _ask_jpmml(document, records, names):
     from jpmml_evaluator import make_evaluator
 
     with tempfile.TemporaryDirectory() as folder:
@@ -98,4 +104,4 @@ def _ask_jpmml(document, records):
             results = [evaluator.evaluate(record) for record in records]
         except Exception as error:
             raise RuntimeError(str(error)) from None  # A Java exception cannot be sent to another process.
-    return [(result["prediction"], result["rule_id"]) for result in results]
+    return [tuple(map(result.get, names)) for result in results]

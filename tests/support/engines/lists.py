@@ -12,7 +12,8 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from support.strategies import AWKWARD_NAMES, AWKWARD_TEXTS, rule_lists
 
 import rulegen
-from rulegen.model import Comments, Condition, Input, Kind, Operator, Rule
+from rulegen.model import Comments, Condition, Input, Kind, Operator, Rule, Statistics
+from rulegen.model.outputs import known_outputs
 from rulegen.rule_list import RuleList
 from rulegen.verification.probes import probes
 
@@ -41,7 +42,11 @@ def frame(model, rows):
 
 
 def expected(model, rows):
-    return list(model.explain(frame(model, rows)).astype(object).itertuples(index=False, name=None))
+    return list(
+        model.explain(frame(model, rows), outputs=known_outputs(model))
+        .astype(object)
+        .itertuples(index=False, name=None)
+    )
 
 
 def disagreements(jobs, answers):
@@ -132,7 +137,7 @@ def long_list(count=1000):
             Condition("x", Operator.AT_MOST, round(at * 0.37, 2)),
             Condition(chance.choice("yz"), chance.choice([Operator.GREATER, Operator.LESS]), chance.randrange(100)),
         )
-        rules.append(Rule(f"R{at + 1}", conditions, chance.choice("abc")).counted("outcome", 100, 90, 0.875))
+        rules.append(Rule(f"R{at + 1}", conditions, chance.choice("abc"), Statistics(100, 90, 0.875)))
     inputs = (Input("shop", Kind.TEXT), *(Input(name, Kind.NUMBER) for name in "xyz"))
     return RuleList("outcome", inputs, tuple(rules), "none")
 

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from rulegen.backends.database import connect
 from rulegen.export.sql.dialects import DIALECTS
 from rulegen.model import Input, Kind
+from rulegen.model.outputs import known_outputs
 from rulegen.verification.verify import load_rows
 
 _ARROW_TYPES = {Kind.TEXT: "string", Kind.NUMBER: "double", Kind.DATE: "timestamp[us]", Kind.BOOLEAN: "bool"}
@@ -36,8 +37,9 @@ class SqlEngine:
             for each, stored in zip(inputs, stored_names, strict=True)
         ]
         self.copy(table, f"SELECT {', '.join(columns)} FROM {source}")
-        scored = self.query(model.export("sql", dialect=self.dialect, table=table))
-        return [tuple(row[-2:]) for row in sorted(scored, key=lambda row: row[-3])]
+        scored = self.query(model.export("sql", dialect=self.dialect, table=table, outputs=known_outputs(model)))
+        first = len(inputs)
+        return [tuple(row[first:]) for row in sorted(scored, key=lambda row: row[first - 1])]
 
 
 class ByUrl(SqlEngine):
