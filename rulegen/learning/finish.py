@@ -60,10 +60,11 @@ def _counted(problem: Problem, model: RuleList, covers: np.ndarray, counts: Sequ
     if not isinstance(problem.own_rows, slice):
         cases, deciders = cases.take(problem.own_rows), deciders[problem.own_rows]
     decided = cases.by_class(deciders, size, cases.repeats)
-    errors = sum(each.decided - each.right for each in cases.decisions(model, decided))
-    smoothing = smoothing_for(errors, cases.rows, model.condition_count, len(model.rules))
-    model = replace(model, learned=(*model.learned, ("smoothing", smoothing)))
-    return model.counted([*[None] * len(kept), *map(problem.statistics, counts)], cases.decisions(model, decided))
+    errors = sum(each.decided - each.right for each in cases.decisions(model, decided, 0))
+    smoothing = smoothing_for(errors, cases.rows, model.condition_count, len(model.rules), decided.shape[1])
+    statistics = [*[None] * len(kept), *map(problem.statistics, counts)]
+    learned = (*model.learned, ("smoothing", smoothing))
+    return model.counted(statistics, cases.decisions(model, decided, smoothing), learned=learned)
 
 
 def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleList:

@@ -37,13 +37,13 @@ def round_ends(values: np.ndarray, ends: np.ndarray) -> np.ndarray:
 def unevenness(below: np.ndarray, above: np.ndarray) -> np.ndarray:
     """Return for each gap, ends included, how many half digits its roundest number has beyond the first.
 
-    People write limits as "650 or more". So where that number is the lower end, and needs `> 650`, add a little.
+    People write limits as "650 or more". So where that number is the lower end, and needs `> 650`, add some more.
     """
     with np.errstate(all="ignore"):
         steps = 10 ** np.floor(np.log10(np.maximum(abs(below), abs(above)))) * _STEPS[:, None]
         highest = np.floor(above / steps + _SLACK)
         closed, open_below = ((highest < below / steps + slack).sum(axis=0) for slack in (-_SLACK, _SLACK))
-    return closed + 0.1 * (open_below > closed)
+    return closed + 0.6 * (open_below > closed)
 
 
 def roundest_threshold(below: float, above: float, inside: float) -> float:

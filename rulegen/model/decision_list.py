@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 from rulegen.model.conditions import Condition
 from rulegen.model.figures import USUAL_SMOOTHING, Decisions, Statistics, digest, is_outdated, seal_of
@@ -101,7 +101,7 @@ class DecisionList:
         """The rows that are added to each count, to take out the luck that the search for the rules had."""
         return cast(float, dict(self.learned).get("smoothing", USUAL_SMOOTHING))
 
-    def counted(self, statistics: Sequence[Statistics | None], decisions: Sequence[Decisions]) -> Self:
+    def counted(self, statistics: Sequence[Statistics | None], decisions: Sequence[Decisions], **changes: Any) -> Self:
         """Return the list with fresh, sealed figures. A rule that gets no `statistics` keeps those that it has."""
         *rules, default = (
             replace(
@@ -113,7 +113,7 @@ class DecisionList:
                 self.all_rules, [*statistics, None], decisions, self._counted(), strict=True
             )
         )
-        return replace(self, rules=tuple(rules), default_decisions=default.recorded_decisions)
+        return replace(self, rules=tuple(rules), default_decisions=default.recorded_decisions, **changes)
 
     def _counted(self) -> Iterator["_Counted"]:
         """Yield what each rule's figures count."""

@@ -12,7 +12,7 @@ from rulegen.model.values import whole_as_int
 # What a list that was not learned adds to each rule's count. For two even classes, that is Laplace's rule.
 USUAL_SMOOTHING = 2
 # Fitted so that, over the benchmark tables, a rule's probability is its accuracy on new rows.
-_SMOOTHING_A_NOISE, _ERRORS_A_CONDITION, _LEAST_SMOOTHING = 43, 0.1, 0.2
+_SMOOTHING, _BY_NOISE, _ERRORS_A_CONDITION, _LEAST_SMOOTHING = 35, 0.85, 0.1, 0.2
 
 
 @dataclass(frozen=True)
@@ -72,11 +72,11 @@ def digest(parts: object, size: int) -> str:
     return hashlib.blake2s(ascii(parts).encode(), digest_size=size).hexdigest()
 
 
-def smoothing_for(errors: int, rows: int, conditions: int, rules: int) -> float:
+def smoothing_for(errors: int, rows: int, conditions: int, rules: int, classes: int) -> float:
     """Return the rows to add to each count of a learned list, given its size and its errors on its own rows.
 
     The search has had the more luck, the more noise it could fit and the more conditions it chose for each rule.
     """
     noise = (errors + _ERRORS_A_CONDITION * conditions) / max(rows, 1)
-    smoothing = _SMOOTHING_A_NOISE * noise * math.sqrt((conditions + 1) / (rules + 1))
+    smoothing = _SMOOTHING * noise**_BY_NOISE * (conditions + 1) / (rules + 1) / math.sqrt(classes)
     return whole_as_int(round(max(smoothing, _LEAST_SMOOTHING), 1))

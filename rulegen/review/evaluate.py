@@ -163,7 +163,7 @@ class _Measurer:
         self._weights = self._decided if cases.weights is None else cases.by_class(self._deciders, size, cases.weights)
         self._class_weights = self._weights.sum(axis=0)
         self._losses = self._losses_without(runners_up, options)
-        self._decisions = cases.decisions(model, self._decided)
+        self._decisions = cases.decisions(model, self._decided, model.smoothing)
         self._score = score_decided(model, cases, self._weights, options, ())
 
     def _losses_without(self, runners_up: np.ndarray, options: Options) -> list[float]:

@@ -117,7 +117,7 @@ class Cases:
         totals = np.bincount(groups.astype(np.int64) * classes + self.actual.values, weights, group_count * classes)
         return totals.reshape(group_count, classes).astype(np.int64 if weights is None else weights.dtype)
 
-    def decisions(self, model: DecisionList, decided: np.ndarray) -> list[Decisions]:
+    def decisions(self, model: DecisionList, decided: np.ndarray, smoothing: float) -> list[Decisions]:
         """Return the figures of each rule and the default, given the rows that each decides in each class."""
         decided = np.pad(decided, ((0, 0), (0, 1)))  # For a label that no row has.
         answers, shares = self.actual.codes_of(model.labels), decided.sum(axis=0) / max(decided.sum(), 1)
@@ -125,7 +125,7 @@ class Cases:
             decided.sum(axis=1).tolist(), decided[np.arange(len(answers)), answers].tolist(), answers, strict=True
         )
         return [
-            Decisions(rows, right, expected_share(right, rows, shares[answer], model.smoothing))
+            Decisions(rows, right, expected_share(right, rows, shares[answer], smoothing))
             for rows, right, answer in counts
         ]
 

@@ -129,7 +129,7 @@ def test_kept_rules_stay_on_top(loans):
     found = summary(loans, sample=800, keep=kept, ignore="id,fee", cv=2, test=LOANS)
     model = found.model
     assert model.rules[0] == kept.rules[0] and "fee" not in model.kinds and "Net income" not in model.kinds
-    assert_counts_all_rows(replace(model, rules=model.rules[1:]), LOANS)
+    assert recounted(model, rulegen.evaluate(model, LOANS)).rules[1:] == model.rules[1:]
     assert found.training.accuracy == found.test.accuracy and "only cross-validation is of the sample" in str(found)
     assert str(learn(loans, sample=900, keep=model)).count("Learned from a sample") == 1
 

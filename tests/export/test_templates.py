@@ -26,7 +26,7 @@ def render(tmp_path):
     ("expression", "result"),
     [
         ("[target, label_kind, default.id, default.label] | join(' ')", "outcome text default no"),
-        ("rules[0] | heading", "R1: bound 72.9%, right on 8 of 9 rows"),
+        ("rules[0] | heading", "R1: bound 72.9%, right on 8 of the 9 rows that meet it"),
         ("rules[0].bound | percent", "72.9%"),
         ("rules[0].conditions | readable", '`a b` = "O\'Neil"'),
         ("rules[0].conditions | sql_where", "\"a b\"::TEXT COLLATE C = 'O''Neil'"),

@@ -12,7 +12,7 @@ from support.strategies import rule_lists
 
 from rulegen import OptionError, evaluate, learn, load, read_table
 from rulegen.language.editing import with_figures, with_order
-from rulegen.language.printer import format_figures
+from rulegen.language.printer import dumps, format_figures
 from rulegen.language.reader import as_document, parse_document
 from rulegen.language.source import Source
 from rulegen.review.evaluate import recounted
@@ -116,7 +116,7 @@ def test_reorder_sorts_by_bound_moves_comments_along_and_counts_the_changed_rows
 def test_editing_the_text_is_editing_the_list(model, random):
     order = random.sample(range(len(model.rules)), len(model.rules))
     expected = counted(replace(model, rules=tuple(model.rules[place] for place in order)), 2, 1, 0.1)
-    assert str(with_figures(with_order(as_document(model), order), expected).model) == str(expected)
+    assert dumps(with_figures(with_order(as_document(model), order), expected).model) == str(expected)
 
 
 def test_comments_survive_in_a_cramped_file():

@@ -12,12 +12,12 @@ from rulegen.learning.problem import make_problem
 from rulegen.options import Options
 
 
-def folds_of(table, count):
-    return assign_folds(make_problem(table, table.columns[-1], Options()), count)
+def folds_of(table, count, **options):
+    return assign_folds(make_problem(table, table.columns[-1], Options(**options)), count)
 
 
-def out_of_fold(table, result):
-    folds = folds_of(table, len(result.models))
+def out_of_fold(table, result, **options):
+    folds = folds_of(table, len(result.models), **options)
     return pd.concat([model.predict(table[folds == fold]) for fold, model in enumerate(result.models)]).sort_index()
 
 
@@ -42,7 +42,7 @@ def test_figures_agree_with_scikit_learn(weights):
 
     def run(**goal):
         result = rulegen.cross_validate(table, "y", cv=4, weight=weights, **goal)
-        return result.score, out_of_fold(table, result)
+        return result.score, out_of_fold(table, result, weight=weights)
 
     score, predicted = run(balance=True)
     assert score.accuracy == pytest.approx(metrics.accuracy_score(table.y, predicted, sample_weight=weights))

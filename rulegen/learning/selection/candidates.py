@@ -15,11 +15,11 @@ from rulegen.learning.trees.split import Growth
 from rulegen.parallel import each
 
 # Trees are cheap on a small table, so it gets more of them.
-_TREES, _TREES_IF_SMALL, _SMALL_ROWS = 8, 16, 3000
+_TREES, _TREES_IF_SMALL, _SMALL_ROWS = 7, 16, 3000
 # The first tree sees everything. Each of the others sees a part of the rows, and at each node a part of the columns.
 _ROW_SHARE, _COLUMN_SHARE = 0.85, 0.8
 # Trees only propose, and tuning then fits a rule to all the rows, so a large table's trees grow on samples.
-_FIRST_TREE_ROWS, _TREE_ROWS, _ROWS_A_CLASS = 60_000, 25_000, 200
+_FIRST_TREE_ROWS, _TREE_ROWS, _ROWS_A_CLASS = 40_000, 20_000, 200
 _FEWEST_OF_A_CLASS = 20
 _TRIAL_ROWS = 500
 _MAX_DEPTH, _STUNTED = 24, 3
@@ -51,7 +51,13 @@ class _Grown(NamedTuple):
 def find_candidates(sample: Sample, random: np.random.Generator) -> Candidates:
     """Return the paths, to leaves and to inner nodes, that cover the most rows of their class."""
     streams = random.spawn(_TREES_IF_SMALL if is_small(sample) else _TREES)
-    grown = each("Growing trees", lambda number: _grow_paths(sample, number, streams[number]), range(len(streams)))
+    draws = _expected_draws(sample, 1.0, _FIRST_TREE_ROWS), _expected_draws(sample, _ROW_SHARE, _TREE_ROWS)
+    whole = 2 if is_small(sample) else 1
+    grown = each(
+        "Growing trees",
+        lambda number: _grow_paths(sample, number, number < whole, draws[number >= whole], streams[number]),
+        range(len(streams)),
+    )
     forest, labels, promises, usage, trials = zip(*grown, strict=True)
     promise = np.concatenate(promises)
     most = min(np.count_nonzero(promise), _CANDIDATES + _CANDIDATES_A_CLASS * sample.classes, _MOST_CANDIDATES)
@@ -66,7 +72,9 @@ def _kappa(trials: np.ndarray, classes: int) -> float:
     return float((np.mean(trials[0] == trials[1]) - by_chance) / (1 - by_chance)) if 0 < by_chance < 1 else 1.0
 
 
-def _grow_paths(sample: Sample, number: int, random: np.random.Generator) -> _Grown:
+def _grow_paths(
+    sample: Sample, number: int, sees_all: bool, expected: np.ndarray, random: np.random.Generator
+) -> _Grown:
     options, goal, rows = sample.problem.options, sample.problem.goal, sample.learning
     growth = Growth(
         by_ratio=number % 2 == 0,
@@ -76,12 +84,13 @@ def _grow_paths(sample: Sample, number: int, random: np.random.Generator) -> _Gr
         max_depth=_MAX_DEPTH,
         collapses=not goal.has_uneven_costs,
     )
-    share, most_rows = 1.0, _FIRST_TREE_ROWS
-    if number:
+    if sees_all:  # The second such tree has a branch for each value, as the textbook's has.
+        growth = growth._replace(by_ratio=True, subsets=number == 0)
+    else:
         growth = growth._replace(columns_tried=max(2, math.ceil(_COLUMN_SHARE * len(sample.data.columns))))
-        share, most_rows = _ROW_SHARE, _TREE_ROWS
-    times = _draw(sample, share, most_rows, random)
-    drawn = np.flatnonzero(times) if times.any() else slice(None)
+    # Whole weights are what the entropy table serves fastest.
+    times = (expected + random.random(len(rows))).astype(np.int64)
+    drawn = np.flatnonzero(times > 0) if times.any() else slice(None)
     # Where two columns matter only together, no first test pays for itself. A tree that finds none tries for free.
     for penalty in (1.0, 0.0):
         growth = growth_for(options, growth)._replace(penalty=penalty)
@@ -95,20 +104,15 @@ def _grow_paths(sample: Sample, number: int, random: np.random.Generator) -> _Gr
     return _Grown(paths, tree.nodes["label"][paths.nodes], _promise(paths, tree, goal.focus), usage, trials)
 
 
-def _draw(sample: Sample, share: float, most_rows: int, random: np.random.Generator) -> np.ndarray:
-    """Draw each learning row in proportion to its cost. Whole weights are what the entropy table serves fastest."""
+def _expected_draws(sample: Sample, share: float, most_rows: int) -> np.ndarray:
+    """Return how often a tree draws each learning row: in proportion to its cost."""
     labels, costs = sample.labels[sample.learning], sample.costs(sample.learning)
-    expected = min(share, most_rows / len(labels)) * costs / np.mean(costs)
+    expected = np.broadcast_to(min(share, most_rows / len(labels)) * costs / np.mean(costs), len(labels))
     # A tree can propose rules for a rare class, or a cheap one, only if it sees enough of it.
     sizes = np.bincount(labels)
     quotas, is_rare = share_out(sizes, most_rows, _ROWS_A_CLASS)
-    least = np.where(
-        is_rare,
-        quotas,
-        _FEWEST_OF_A_CLASS * (np.bincount(labels, np.broadcast_to(expected, len(labels))) < _FEWEST_OF_A_CLASS),
-    )
-    expected = np.maximum(expected, np.minimum(share, least / sizes.clip(1))[labels])
-    return (expected + random.random(len(labels))).astype(np.int64)
+    least = np.where(is_rare, quotas, _FEWEST_OF_A_CLASS * (np.bincount(labels, expected) < _FEWEST_OF_A_CLASS))
+    return np.maximum(expected, np.minimum(share, least / sizes.clip(1))[labels])
 
 
 def _promise(paths: Paths, tree: Tree, focus: bool) -> np.ndarray:

@@ -181,7 +181,8 @@ class Selector:
     def _as_it_stands(self) -> _Choice:
         errors, draft = self._settle(), self._draft
         chosen, default = draft.rules[draft.listed], int(draft.states[0]["default"])
-        tests = Tests(*(array.copy() for array in self._pool.tests))
+        # Records are copied much faster as plain numbers.
+        tests = Tests(self._pool.tests.records.view(np.int32).copy().view(TEST), self._pool.tests.sets.copy())
         rules = CodedRules(draft.tests[draft.listed], chosen["length"], chosen["label"])
         size = chosen["charge"].sum() + _EXCEPTION_SHARE * np.sum(chosen["label"] == default)
         return _Choice(size, errors, Selection(tests, rules, chosen["origin"], default))

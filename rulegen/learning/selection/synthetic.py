@@ -22,8 +22,8 @@ _GROVES, _FEWEST_TREES, _MOST_TREES, _ROWS_A_GROVE = 4, 8, 24, 40_000
 
 # The part of all costs that made-up rows hold when they far outnumber the real ones.
 _SYNTHETIC_SHARE = 0.7
-# In a table of fewer rows than this, a leaf of one row may be all the evidence there is.
-_TINY = 100
+# A forest on fewer rows than this knows less and less that the rows themselves do not.
+_TINY = 50
 _LARGEST_SCALE = 1e6
 
 
@@ -44,7 +44,6 @@ def synthesize(sample: Sample, random: np.random.Generator) -> Block | None:
         by_ratio=False,
         subsets=True,
         presence=True,
-        min_cases=1.0 if real < _TINY else 2.0,
         penalty=0.0,
         cut_cap=1.0,
         collapses=False,
@@ -85,6 +84,7 @@ def evidence_blocks(sample: Sample, synthetic: Block | None) -> tuple[list[Block
     synthetic_share = (
         0.0 if synthetic is None else _SYNTHETIC_SHARE * len(synthetic.labels) / (len(synthetic.labels) + real)
     )
+    synthetic_share *= min(real / _TINY, 1)
     costs, refunds = _priced(sample)
     blocks = sample.blocks(costs * (1 - synthetic_share))
     blocks += [block._replace(costs=block.costs * (1 - synthetic_share)) for block in refunds]

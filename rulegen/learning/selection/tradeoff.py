@@ -12,7 +12,7 @@ _SLOPE, _LEAST_PRICE = 0.6, 0.14
 _USUAL_ROWS, _BY_ROWS = 1000, 0.08
 _BY_BITS, _FULL_SKILL = 0.9, 0.5
 # Where the trees surely do no better than guessing, what a list would find is luck, and must be far better to stay.
-_NO_SKILL, _AGAINST_NOISE = (0.06, 0.12), 3
+_NO_SKILL, _AGAINST_NOISE = (0.1, 0.15), 3
 # The target and the default read like two conditions, so the first real ones cost no more than their share.
 _OVERHEAD = 2
 
@@ -59,7 +59,7 @@ def tradeoff_for(sample: Sample, unavoidable: float, skill: float) -> Tradeoff:
     shares = costs[costs > 0] / costs.sum()
     bits = 1 + max(0.0, -float(shares @ np.log2(shares)) - 1) * min(max(skill / _FULL_SKILL, 0), 1)
     slope = _SLOPE * max(simplicity, 1) * design_effect * (len(rows) / _USUAL_ROWS) ** _BY_ROWS / bits**_BY_BITS
-    if not (sample.problem.goal.focus or sample.problem.options.cost):
+    if sample.problem.goal.weights is None and not sample.problem.goal.focus:
         at_most = max(skill, 0) + 1 / math.sqrt(len(rows))
         slope *= float(np.interp(at_most, _NO_SKILL, (_AGAINST_NOISE, 1)))
     least_price = _LEAST_PRICE * design_effect * min(max(simplicity, 1), 2)
