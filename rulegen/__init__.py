@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from rulegen.review.diff import Difference
     from rulegen.review.evaluation import ClassMeasures, Evaluation, RuleMeasures
     from rulegen.review.findings import Finding, Findings
+    from rulegen.review.monitoring import HitRate, Monitoring
     from rulegen.scoring.metrics import Score
     from rulegen.tables.predicting import predict_file
     from rulegen.verification.verify import Disagreement, Verification
@@ -50,6 +51,7 @@ _NAMES_BY_HOME = {
     "review.consult": ("Consultation", "Question"),
     "review.diff": ("Difference",),
     "review.evaluation": ("ClassMeasures", "Evaluation", "RuleMeasures"),
+    "review.monitoring": ("HitRate", "Monitoring"),
     "review.findings": ("Finding", "Findings"),
     "scoring.metrics": ("Score",),
     "verification.verify": ("Disagreement", "Verification"),
@@ -76,9 +78,11 @@ __all__ = [
     "Finding",
     "Findings",
     "Gains",
+    "HitRate",
     "Input",
     "Kind",
     "ModelError",
+    "Monitoring",
     "Operator",
     "OptionError",
     "OutputError",

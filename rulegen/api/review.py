@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from rulegen.review.consult import Consultation
     from rulegen.review.diff import Difference
     from rulegen.review.evaluation import Evaluation
+    from rulegen.review.monitoring import Monitoring
     from rulegen.scoring.counting import Cases
     from rulegen.verification.verify import Verification
 
@@ -52,9 +53,10 @@ class Evaluate(Storage, Costs, Weight):
 
 
 @taking(Evaluate)
-def evaluate(call: Evaluate) -> Evaluation:
-    """Measure a rule list, and each of its rules, on a table that has the target. `table` is as for `learn`.
+def evaluate(call: Evaluate) -> Evaluation | Monitoring:
+    """Measure a rule list, and each of its rules, on a table. `table` is as for `learn`.
 
+    If no row has the target, the result is a `Monitoring`, which compares the hit rates with the recorded ones.
     It is judged by the goal that it was learned with, as far as `weight`, `balance` and `cost` do not say otherwise.
     After `reorder`, the result is that of the sorted list.
     """
@@ -65,6 +67,7 @@ def evaluate(call: Evaluate) -> Evaluation:
         changed_decisions,
         group_rows,
         measure,
+        monitoring_alone,
         refuse_worse_order,
         rewritten,
         sorted_by_bound,
@@ -89,9 +92,12 @@ def evaluate(call: Evaluate) -> Evaluation:
             options = with_usable_weight(options, call.weight, stored.names, model, rewrites=document is not None)
             cases, frame = count_patterns(stored, model, by=call.by, weight=options.weight)
     else:
-        frame = frame_in_memory(call.table, call, model, with_target=True)
+        needs_target = document is not None or call.by is not None or not _has_hit_rates(model)
+        frame = frame_in_memory(call.table, call, model, with_target=needs_target)
         options = with_usable_weight(options, call.weight, Names(frame.columns), model, rewrites=document is not None)
-        cases = cases_in(model, frame, options.weight)
+        cases = cases_in(model, frame, options.weight, needs_target=needs_target)
+    if document is None and call.by is None and (monitoring := monitoring_alone(model, cases)):
+        return monitoring
     groups = None if call.by is None else group_rows(frame, model, call.by, call.date_order)
     evaluation = measure(model, cases, options, groups)
     if document is None:
@@ -177,9 +183,9 @@ def report(call: Report) -> str:
 
     document = as_document(call.rules)
     model = document.model
-    frame = frame_in_memory(call.table, call, model, with_target=True)
+    frame = frame_in_memory(call.table, call, model, with_target=not _has_hit_rates(model))
     options = with_usable_weight(Options.recorded_in(model), None, Names(frame.columns), model, rewrites=False)
-    cases = cases_in(model, frame, options.weight)
+    cases = cases_in(model, frame, options.weight, needs_target=not _has_hit_rates(model))
     rules_name, data_name = (
         Path(given).name if isinstance(given, str | os.PathLike) and given != "-" else None
         for given in (call.rules, call.table)
@@ -221,3 +227,7 @@ def _cases(model: DecisionList, table: Table, reading: Reading) -> Cases:
     from rulegen.scoring.counting import cases_in
 
     return cases_in(model, frame_in_memory(table, reading, model), needs_target=False)
+
+
+def _has_hit_rates(model: DecisionList) -> bool:
+    return all(rule.decisions for rule in model.all_rules)

@@ -24,8 +24,9 @@ from rulegen.wording import counted, listed
 @json_option
 @flags_of(api.Evaluate)
 def evaluate(rules: str, data: str | None, table: str | None, as_json: bool, options: dict[str, Any]) -> None:
-    """Measure a rule list, and each of its rules, on a table that has the target.
+    """Measure a rule list, and each of its rules, on a table.
 
+    Without the target, the rules' hit rates are compared with the recorded ones.
     A database, a folder of Parquet files or a big one is counted in place, by one query.
 
     \b
@@ -37,7 +38,7 @@ def evaluate(rules: str, data: str | None, table: str | None, as_json: bool, opt
     emit_result(evaluation, as_json)
     if options.get("update") or options.get("reorder"):
         note(f"Updated the statistics of {counted(len(evaluation.rules) - 1, 'rule')} in {rules}.")
-    if evaluation.reordered_rows is not None:
+    if options.get("reorder") and evaluation.reordered_rows is not None:
         note(f"Sorted the rules by bound, which changes the decision for {counted(evaluation.reordered_rows, 'row')}.")
 
 

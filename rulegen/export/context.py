@@ -79,7 +79,7 @@ def rule_views(model: DecisionList, outputs: Sequence[Output] = OUTPUTS) -> list
             with_aliases(rule.conditions, model),
             rule.label,
             values,
-            rule.comments.lines,
+            (*([f"Because: {rule.because}"] if rule.because else []), *rule.comments.lines),
             format_evidence(rule),
             **{name: getattr(rule.decisions, name, None) for name in DECISION_FIGURES},
             **{name: getattr(rule.statistics, name, None) for name in OWN_FIGURES},

@@ -31,7 +31,7 @@ def values(model: DecisionList) -> Iterator[tuple[str, Value]]:
         place = "The default" if rule.is_default else f"Rule {one_line(rule.id)}"
         for condition in rule.conditions:
             yield from ((place, value) for value in condition.values)
-        yield from ((place, value) for value in (rule.label, rule.id))
+        yield from ((place, value) for value in (rule.label, rule.id, rule.because) if value is not None)
 
 
 def refuse_characters(model: DecisionList, forbidden: str, target: str) -> None:

@@ -21,7 +21,7 @@ _ANYTHING = ".*"
 _SIGN = "[<>=!]+"
 _NAME = (
     "(NAME|QUOTED_NAME|FORMAT|TARGET|INPUT|DEFAULT|TEXT|NUMBER_KIND|DATE|BOOLEAN|ROWS|CORRECT|WEIGHTED|BOUND|"
-    "FOCUS|OUTCOMES|LEARNED|TRIMMED|READS|AS)"
+    "FOCUS|OUTCOMES|LEARNED|TRIMMED|READS|AS|DECIDES|RIGHT|PROBABILITY|BECAUSE)"
 )
 _VALUE = "(STRING|NUMBER|DAY|TRUE|FALSE)"
 _BEFORE_TEST = "(_IF|_AND)"
@@ -33,6 +33,9 @@ _STATEMENT = r"(rule|input|default|target)\b"
 _TEST_END = r"(?=\s+(and|then|or)\b|\s*([#,)\[\r\n]|$))"
 
 _CHARACTERS = (
+    Mistake(
+        "(_THEN|DEFAULT) [A-Z]+ BECAUSE", r"[^\"“”'‘’]", 'A reason goes in double quotes, as in: because "Debt is high"'
+    ),
     Mistake(_ANYTHING, "[“”„«»「＂]", 'This is a curly quote, as word processors type them. Use the straight one: "'),
     Mistake(_BEFORE_NAME, "['‘’´]", "A name goes in backticks, not quotes, as in `Monthly charges`."),
     Mistake(_ANYTHING, r"['‘’]([^'‘’\r\n]*)", 'Text goes in straight double quotes: write "{1}".'),

@@ -68,8 +68,7 @@ class _Builder:
             elif tree.data == "input":
                 self._add_input(*tree.children)
             else:
-                if tree.data == "default" and (counts := tree.children.pop()):
-                    tree.children.append(counts)
+                if tree.data == "default" and (counts := tree.children[-1]):
                     spans["default figures"] = _span(counts.children[0], counts.children[-1])
                 single[tree.data], spans[tree.data] = tree.children, _span(tree.children[0], _last_token(tree))
                 # What is said of the whole list shares the target's comments.
@@ -82,9 +81,9 @@ class _Builder:
         outcomes = single["outcomes"][1].children[:-1] if "outcomes" in single else []
         self._tokens |= {Place("outcome", value=at): outcome for at, outcome in enumerate(outcomes)}
         self._tokens |= {Place("target"): target, Place("learned"): single.get("learned", [target])[0]}
-        _, default, *counted = single["default"]
+        _, default, because, counts = single["default"]
         self._tokens[Place("default")] = default
-        default_figures = self._figures(len(self._rules), *counted)
+        default_figures = self._figures(len(self._rules), counts)
         try:
             model = DecisionList(
                 read_name(target, self._source),
@@ -100,6 +99,7 @@ class _Builder:
                 focus=self._value(single["focus"][1]) if "focus" in single else None,
                 learned=tuple(self._setting(*setting.children) for setting in single.get("learned", ())[1:-1]),
                 default_decisions=default_figures.get("recorded_decisions"),
+                default_because=self._because(len(self._rules), because),
             )
         except ModelError as error:
             twin = "" if error.twin is None else f" on line {self._source.locate(self._offset(error.twin))[0]}"
@@ -151,12 +151,23 @@ class _Builder:
         return read_name(name, self._source), self._value(value)
 
     def _add_rule(
-        self, keyword: Token, name: Token, colon: Token, tests: Node, label: Token, counts: Node | None
+        self,
+        keyword: Token,
+        name: Token,
+        colon: Token,
+        tests: Node,
+        label: Token,
+        because: Node | None,
+        counts: Node | None,
     ) -> None:
         position, written = len(self._rules), [each for test in tests.children for each in self._conditions(test)]
         self._written.append(written)
         self._tokens |= {Place("rule", position): name, Place("label", position): label}
-        heading, spans, outcome = _span(keyword, colon), tuple(each.span for each in written), _span(label, label)
+        heading, spans, outcome = (
+            _span(keyword, colon),
+            tuple(each.span for each in written),
+            _span(label, _last_token(because or label)),
+        )
         counted = _span(counts.children[0], counts.children[-1]) if counts else None
         comments, extent = self._comments.take([heading, *spans, outcome, *([counted] if counted else [])])
         self._rules[RulePlaces(extent, heading, spans, outcome, counted)] = Rule(
@@ -164,8 +175,15 @@ class _Builder:
             tuple(each.condition for each in written),
             self._value(label),
             comments=comments,
+            because=self._because(position, because),
             **self._figures(position, counts),
         )
+
+    def _because(self, position: int, because: Node | None) -> str | None:
+        if because is None:
+            return None
+        self._tokens[Place("because", position)] = because.children[1]
+        return self._value(because.children[1])
 
     def _conditions(self, test: Node) -> Iterator[_Written]:
         """Yield the condition that a test states, or the two of a range."""
@@ -197,7 +215,7 @@ class _Builder:
         operand = values if operator.operand is Operand.SET else next(iter(values), None)
         return _Written(Condition(read_name(name, self._source), operator, operand), span, name, sign, tokens)
 
-    def _figures(self, position: int, counts: Node | None = None) -> dict[str, Any]:
+    def _figures(self, position: int, counts: Node | None) -> dict[str, Any]:
         """Return what the brackets hold, by the fields of a rule."""
         figures: dict[str, Any] = {}
         for part in counts.children[1:-1] if counts else ():
@@ -225,4 +243,4 @@ def _span(first: Token, last: Token) -> Span:
 
 
 def _last_token(node: Node | Token) -> Token:
-    return node if isinstance(node, Token) else _last_token(node.children[-1])
+    return node if isinstance(node, Token) else _last_token(next(filter(None, reversed(node.children))))

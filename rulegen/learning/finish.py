@@ -82,6 +82,7 @@ def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleLi
         rules=rules,
         default=default,
         default_decisions=None,
+        default_because=kept.default_because if default == kept.default else None,
         target_comments=replace(
             kept.target_comments, above=(FIRST_MATCH_REMARK,) * (FIRST_MATCH_REMARK not in remarks) + remarks
         ),

@@ -37,6 +37,7 @@ class DecisionList:
     focus: Label | None = None
     learned: tuple[tuple[str, Value], ...] = ()
     default_decisions: Decisions | None = None
+    default_because: str | None = None
 
     def __post_init__(self) -> None:
         # Every list is made here, so no parser, learner or edit can skip a check or forget to look at the seals.
@@ -50,7 +51,7 @@ class DecisionList:
     def all_rules(self) -> tuple[Rule, ...]:
         """The rules and then the default, which is a rule with the id `default` and no conditions."""
         default = Rule(DEFAULT_RULE_ID, (), self.default, None, self.default_comments)
-        return (*self.rules, replace(default, recorded_decisions=self.default_decisions))
+        return (*self.rules, replace(default, recorded_decisions=self.default_decisions, because=self.default_because))
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:

@@ -37,9 +37,10 @@ class Output:
 PREDICTION = Output("prediction", "label", "prediction_column", lambda rule: rule.label)
 RULE_ID = Output("rule_id", "ruleId", "rule_column", lambda rule: rule.id)
 PROBABILITY = Output("probability", "probability", "probability_column", lambda rule: rule.probability)
+REASON = Output("reason", "reason", "reason_column", lambda rule: rule.reason)
 
 OUTPUTS = (PREDICTION, RULE_ID)
-FURTHER_OUTPUTS = {output.name: output for output in (PROBABILITY,)}
+FURTHER_OUTPUTS = {output.name: output for output in (PROBABILITY, REASON)}
 
 
 def outputs_with(model: DecisionList, names: Iterable[str]) -> tuple[Output, ...]:
@@ -57,5 +58,10 @@ def outputs_with(model: DecisionList, names: Iterable[str]) -> tuple[Output, ...
 
 
 def known_outputs(model: DecisionList) -> list[str]:
-    """Return the names of the further outputs that a list can give."""
-    return [name for name, output in FURTHER_OUTPUTS.items() if not output.lacking(model)]
+    """Return the names of the further outputs that the file records: figures if current, reasons if written."""
+    has_reasons = any(rule.because for rule in model.all_rules)
+    return [
+        name
+        for name, output in FURTHER_OUTPUTS.items()
+        if not output.lacking(model) and (output is not REASON or has_reasons)
+    ]

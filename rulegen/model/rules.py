@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from rulegen.model.conditions import Condition
+from rulegen.model.english import sentence
 from rulegen.model.figures import Decisions, Statistics
 from rulegen.model.values import Kind, Label, Row, Value, kind_of
 
@@ -107,6 +108,12 @@ class Rule:
     stale: bool = False
     recorded_decisions: Decisions | None = field(default=None, compare=False)
     displaced: bool = field(default=False, compare=False)
+    because: str | None = None
+
+    @property
+    def reason(self) -> str:
+        """Why it decides as it does: its `because`, or else its conditions in words."""
+        return self.because or sentence(self.conditions)
 
     @property
     def decisions(self) -> Decisions | None:

@@ -47,6 +47,12 @@ def validate(model: DecisionList) -> None:
                 checked.add(id(condition))
         _check_label(rule.label, model, Place("label", position))
     for position, rule in enumerate(model.all_rules):
+        if rule.because is not None and not (
+            isinstance(rule.because, str) and is_value(rule.because) and rule.because.strip()
+        ):
+            raise ModelError(
+                "A reason is some text", "Write it in double quotes, or remove it", Place("because", position)
+            )
         if own := rule.recorded:
             _check_figures(position, rows=own.rows, correct=own.correct, bound=own.bound)
         if made := rule.recorded_decisions:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rulegen.columns.vocabulary import BOOLEAN_WORDS, UNKNOWN
-from rulegen.errors import OptionError, did_you_mean, in_shell, log, option
+from rulegen.errors import OptionError, did_you_mean, in_shell, inert, log, option
 from rulegen.language.printer import format_conditions, format_evidence
 from rulegen.logic.space import Space, is_empty
 from rulegen.model import (
@@ -169,6 +169,7 @@ class Consultation:
             "prediction": self.label,
             "rule_id": self.rule_id,
             "probability": self.probability,
+            "reason": self.decider.reason,
             "statistics": statistics
             and {name: getattr(statistics, name) for name in ("rows", "correct", "bound", "weighted")},
             "answers": {name: str(v) if v in (math.inf, -math.inf) else v for name, v in self.answers.items()},
@@ -184,6 +185,8 @@ class Consultation:
             yield "By the default: no rule applies."
         else:
             yield f"By rule {format_name(self.rule.id)}: {format_conditions(self.rule.conditions)}"
+        if self.decider.because:
+            yield f"Because: {inert(self.decider.because)}"
         yield f"Evidence: {_evidence(self.decider)}"
         if self.rejected:
             yield "\nEarlier rules that did not apply:"

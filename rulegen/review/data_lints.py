@@ -15,6 +15,7 @@ from rulegen.model import Kind, Label, format_name, format_value
 from rulegen.model.bounds import lower_bound
 from rulegen.review.evaluate import check_labels
 from rulegen.review.findings import Finding, Level, finding, label_finding, rule_finding, unless_counted
+from rulegen.review.monitoring import monitor
 from rulegen.scoring.counting import Cases, Count
 from rulegen.scoring.matching import first_matches
 from rulegen.wording import counted, listed, loosely, percent
@@ -32,6 +33,8 @@ def lint_on_data(
     yield from _idle(document, cases, dead)
     yield from _unknown_values(document, cases.columns, 1 if quotes_rare_values else FEWEST_ROWS_SHOWN)
     yield from _absent_values(document, cases.columns)
+    if (monitoring := monitor(document.model, cases)) and monitoring.shifted:
+        yield finding(document, document.statements["target"], "shifted", monitoring.verdict)
     yield from _absent_labels(document, cases.actual.categories)
     if any(rule.statistics or rule.decisions for rule in document.model.rules):
         check_labels(document.model, cases.actual.categories)

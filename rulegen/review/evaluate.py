@@ -25,6 +25,7 @@ from rulegen.model.bounds import estimated_accuracy
 from rulegen.model.figures import rounded_share
 from rulegen.options import JUDGING, Aims, Options, Reading
 from rulegen.review.evaluation import ClassMeasures, Evaluation, Prefix, RuleMeasures
+from rulegen.review.monitoring import Monitoring, monitor
 from rulegen.scoring.counting import Cases, Count
 from rulegen.scoring.goal import set_goal
 from rulegen.scoring.matching import first_matches, holders, pack
@@ -48,7 +49,7 @@ def measure(model: DecisionList, cases: Cases, options: Options, groups: Column 
             [*model.labels, *model.outcomes, *(() if model.focus is None else [model.focus])]
         ),
     )
-    evaluation = _Measurer(model, cases, options).evaluation()
+    evaluation = replace(_Measurer(model, cases, options).evaluation(), monitoring=monitor(model, cases))
     if groups is None:
         return evaluation
     order = np.argsort(groups.values, kind="stable")
@@ -60,6 +61,11 @@ def measure(model: DecisionList, cases: Cases, options: Options, groups: Column 
         if counts[rows].any()
     }
     return replace(evaluation, by=groups.name, groups=measured)
+
+
+def monitoring_alone(model: DecisionList, cases: Cases) -> Monitoring | None:
+    """Return all that can be said of cases that have no outcome yet, if the list records its hit rates."""
+    return monitor(model, cases) if cases.actual.missing().all() else None
 
 
 def check_labels(model: DecisionList, classes: Sequence[Label]) -> None:

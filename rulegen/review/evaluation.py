@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from rulegen.model import Label, format_name, format_value
+from rulegen.review.monitoring import Monitoring
 from rulegen.scoring.metrics import Measure
 from rulegen.wording import NO_FIGURE, amount, counted, listed, percent, rule_name, table
 
@@ -62,6 +63,7 @@ class Evaluation:
     """`rules` ends with the default. `confusion[actual][predicted]` follows the order of `classes`.
 
     `steps[k]` is for the first k rules. `groups` holds an evaluation for each value of the column `by`.
+    `monitoring` compares the hit rates with those that the file records, if it has any.
     `reordered_rows` is the number of rows whose decision changed, if the rules were sorted again.
 
     If rows are `weighted`, so are all shares, `loss` and `confusion`, while the other counts stay those of rows.
@@ -90,6 +92,7 @@ class Evaluation:
     by: str | None = None
     groups: Mapping[str, "Evaluation"] = field(default_factory=dict)
     reordered_rows: int | None = None
+    monitoring: Monitoring | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """Return every figure, as `rulegen evaluate --json` prints them."""
@@ -119,6 +122,8 @@ def _summary(evaluation: Evaluation) -> str:
     )
     if evaluation.unlabelled:
         lines.append(f"Left out: {counted(evaluation.unlabelled, 'row')} without {format_name(evaluation.target)}")
+    if evaluation.monitoring:
+        lines.append(evaluation.monitoring.verdict)
     if absent := [format_value(found.label) for found in evaluation.classes if not found.rows]:
         lines.append(f"No row has the label {listed(absent, 'or', most=8)}, which the list gives.")
     return "\n".join(lines)

@@ -18,7 +18,7 @@ from rulegen.logic.space import another_text
 from rulegen.model import OUTPUTS, DecisionList, Input, Label, Row
 from rulegen.options import Options
 from rulegen.review.check import findings_in
-from rulegen.review.evaluate import measure
+from rulegen.review.evaluate import measure, monitoring_alone
 from rulegen.review.evaluation import Evaluation, Prefix
 from rulegen.scoring.counting import Cases
 from rulegen.templating import template_source
@@ -40,7 +40,8 @@ def report_page(
     rules_name: str | None,
     data_name: str | None,
 ) -> str:
-    model, evaluation = document.model, measure(document.model, cases, options)
+    model, monitoring = document.model, monitoring_alone(document.model, cases)
+    evaluation = None if monitoring else measure(model, cases, options)
     findings, flagged = findings_in(document, cases, quotes_rare_values=examples > 0), defaultdict(list)
     for finding in findings:
         flagged[finding.rule].append(finding)
@@ -52,12 +53,13 @@ def report_page(
         rules_name=rules_name,
         data_name=data_name,
         evaluation=evaluation,
-        goal=_goal_figures(evaluation),
-        shown_classes=_largest_classes(evaluation),
-        curves=_curves(evaluation.steps),
+        monitoring=evaluation.monitoring if evaluation else monitoring,
+        goal=evaluation and _goal_figures(evaluation),
+        shown_classes=evaluation and _largest_classes(evaluation),
+        curves=evaluation and _curves(evaluation.steps),
         findings=findings,
         flagged=dict(flagged),
-        examples=_example_rows(model, cases, examples) if examples else None,
+        examples=_example_rows(model, cases, examples) if examples and evaluation else None,
         fields=[_field(model, declared) for declared in model.used_inputs],
         no_form=no_form,
         style=template_source("report/page.css"),

@@ -16,7 +16,7 @@ from rulegen.export.quoting import one_line
 from rulegen.export.sql.dialects import DIALECTS
 from rulegen.export.sql.writer import SqlWriter
 from rulegen.model import OUTPUTS, RULE_ID, Input, Kind, format_name, format_value
-from rulegen.model.outputs import known_outputs, outputs_with
+from rulegen.model.outputs import REASON, known_outputs, outputs_with
 from rulegen.rule_list import RuleList
 from rulegen.verification.probes import Probes, probes
 from rulegen.verification.runtimes import RUNTIMES, Answer
@@ -110,8 +110,9 @@ def _shown(value: Any) -> str:
 def verify_export(
     model: RuleList, outputs: Iterable[str], db: str | None, to: str | None, table: str | None
 ) -> Verification:
-    """Every output that the list can give is compared. It is an error if those in `outputs` are not among them."""
-    outputs_with(model, outputs)
+    """Every output that the file records is compared. It is an error if those in `outputs` cannot be given."""
+    if REASON in outputs_with(model, outputs):
+        model = replace(model, default_because=model.all_rules[-1].reason)  # The same text, now recorded.
     _check_options(db, to, table)
     if db is None:
         made = probes(model)

@@ -1,5 +1,5 @@
-// Sorting and filtering the table of rules.
-{
+// Sorting and filtering the table of rules, if the page has one.
+if (document.getElementById("list")) {
   const list = document.getElementById("list");
   const rules = [...list.rows];
   const search = document.getElementById("search");

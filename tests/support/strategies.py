@@ -75,15 +75,17 @@ def rule_lists(
     labels = draw(st.sampled_from([texts, texts, st.integers(-1, 3), st.sampled_from([0.5, 1, 2.25]), st.booleans()]))
     inputs = tuple(draw(_inputs(column, texts)) for column in columns)
     ids = st.integers(1, 99).map("R{}".format) | names.filter(lambda name: _loosely(name) not in ("", "default"))
-    rules = []
+    rules, reasons = [], st.none() | st.none() | texts.filter(str.strip)
     for rule_id in draw(st.lists(ids, max_size=max_rules if inputs else 0, unique=True)):
         tests = draw(st.lists(conditions(inputs, values), min_size=1, max_size=max_conditions))
         rule = Rule(rule_id, tuple(tests), draw(labels), draw(_figures(Statistics, st.booleans())))
-        rule = replace(rule, recorded_decisions=draw(_figures(Decisions)))
+        rule = replace(rule, recorded_decisions=draw(_figures(Decisions)), because=draw(reasons))
         last_part = len(tests) + 1 + bool(rule.recorded or rule.recorded_decisions)
         rules.append(replace(rule, comments=draw(_comments(texts, last_part))))
     remarks = [draw(_comments(texts)) for _ in range(4)]
-    model = RuleList(target, inputs, tuple(rules), draw(labels), *remarks[:3], remarks[3].above)
+    model = RuleList(
+        target, inputs, tuple(rules), draw(labels), *remarks[:3], remarks[3].above, default_because=draw(reasons)
+    )
     if draw(st.booleans()):
         return replace(model, default_decisions=draw(_figures(Decisions)))
     decisions = [rule.recorded_decisions or Decisions(7, 5, 0.625) for rule in model.all_rules]

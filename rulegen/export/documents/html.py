@@ -3,9 +3,9 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from rulegen.language.english import clauses
 from rulegen.language.printer import format_share
 from rulegen.model import format_value
+from rulegen.model.english import clauses
 from rulegen.templating import environment
 from rulegen.wording import amount, counted, percent
 

@@ -24,7 +24,8 @@ def render(model: DecisionList, _outputs: Sequence[Output]) -> str:
         "rules": list(map(_rule, rules, model.rules)),
         "default": default.label,
         **{f"default_{name}": getattr(default, name) for name in DECISION_FIGURES},
-        "default_comments": default.comments,
+        "default_because": model.default_because,
+        "default_comments": model.default_comments.lines,
     }
     return json.dumps(document, ensure_ascii=False, indent=2, default=str) + "\n"
 
@@ -33,4 +34,8 @@ def _rule(rule: RuleView, written: Rule) -> dict[str, Any]:
     shown = {
         name: getattr(rule, name) for name in ("id", "conditions", "label", "comments", *DECISION_FIGURES, *OWN_FIGURES)
     }
-    return shown | {"conditions": list(map(asdict, written.conditions))}
+    return shown | {
+        "conditions": list(map(asdict, written.conditions)),
+        "comments": written.comments.lines,
+        "because": written.because,
+    }

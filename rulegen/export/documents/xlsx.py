@@ -7,8 +7,8 @@ from typing import Any
 
 from rulegen.errors import ExportError
 from rulegen.export.context import RuleView, list_comments, rule_views
-from rulegen.language.english import Phrase, clauses
-from rulegen.model import DecisionList, Label, Output, Value
+from rulegen.model import DecisionList, Label, Output
+from rulegen.model.english import clauses, in_words, shown
 from rulegen.wording import listed
 
 _MOST_COLUMNS = 16_384
@@ -81,7 +81,7 @@ def _on_cleaning(model: DecisionList) -> Iterator[str]:
         if used.cleaning.trimmed:
             yield f"{used.name}: spaces at either end do not count."
         if used.cleaning.missing:
-            yield f"{used.name}: {listed(map(_shown, used.cleaning.missing), 'or')} is a missing value."
+            yield f"{used.name}: {listed(map(shown, used.cleaning.missing), 'or')} is a missing value."
 
 
 def _row(rule: RuleView, model: DecisionList) -> list[Cell]:
@@ -90,7 +90,7 @@ def _row(rule: RuleView, model: DecisionList) -> list[Cell]:
     fits_a_number = not isinstance(rule.label, str) and len(str(rule.label).lstrip("-0.")) <= _EXACT_DIGITS
     return [
         (rule.id, "text"),
-        *((_in_words(phrases), "text") if phrases else (_ANYTHING, "faint") for phrases in tests),
+        *((in_words(phrases), "text") if phrases else (_ANYTHING, "faint") for phrases in tests),
         (rule.label, "label") if fits_a_number else (str(rule.label), "text label"),
         (rule.probability, "share"),
         (rule.decided, "count"),
@@ -98,15 +98,6 @@ def _row(rule: RuleView, model: DecisionList) -> list[Cell]:
         (rule.bound, "share"),
         ("\n".join(rule.comments) or None, "text"),
     ]
-
-
-def _in_words(phrases: Sequence[Phrase]) -> str:
-    said = (f"{words} {', '.join(map(_shown, values))}".strip() for words, values in phrases)
-    return f"is {' and '.join(said)}"
-
-
-def _shown(value: Value) -> str:
-    return f"“{value}”" if isinstance(value, str) else str(value).lower()
 
 
 def _add_sheet(workbook: Any, title: str, rows: list[list[Cell]], styles: dict[str, Any]) -> Any:

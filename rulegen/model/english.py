@@ -1,10 +1,11 @@
-"""Conditions in plain words, for the report, notebooks and the workbook."""
+"""Conditions in plain words, for reasons, the report, notebooks and the workbook."""
 
 import datetime
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
-from rulegen.model import Condition, Operator, Value
+from rulegen.model.conditions import Condition, Operator
+from rulegen.model.values import Value
 
 
 class Phrase(NamedTuple):
@@ -21,6 +22,20 @@ def clauses(conditions: Sequence[Condition]) -> dict[str, list[Phrase]]:
         words = _words(condition.operator, of_date=isinstance(condition.value, datetime.date))
         said.setdefault(condition.column, []).append(Phrase(words, condition.values))
     return said
+
+
+def sentence(conditions: Sequence[Condition]) -> str:
+    said = (f"{column} {in_words(phrases)}" for column, phrases in clauses(conditions).items())
+    return ", and ".join(said) or "no rule applies"
+
+
+def in_words(phrases: Sequence[Phrase]) -> str:
+    said = (f"{words} {', '.join(map(shown, values))}".strip() for words, values in phrases)
+    return f"is {' and '.join(said)}"
+
+
+def shown(value: Value) -> str:
+    return f"“{value}”" if isinstance(value, str) else str(value).lower()
 
 
 def _words(operator: Operator, *, of_date: bool) -> str:
