@@ -32,10 +32,11 @@ if TYPE_CHECKING:
     from rulegen.review.changed_rows import ChangedRows
     from rulegen.review.consult import Consultation, Question
     from rulegen.review.diff import Difference
-    from rulegen.review.evaluation import ClassMeasures, Evaluation, RuleMeasures
+    from rulegen.review.evaluation import ClassMeasures, Evaluation, RiskEvaluation, RuleMeasures
     from rulegen.review.findings import Finding, Findings
     from rulegen.review.monitoring import HitRate, Monitoring
     from rulegen.scoring.metrics import Score
+    from rulegen.scoring.risk import Risk
     from rulegen.tables.predicting import predict_file
     from rulegen.verification.verify import Disagreement, Verification
 
@@ -50,7 +51,8 @@ _NAMES_BY_HOME = {
     "review.changed_rows": ("ChangedRows",),
     "review.consult": ("Consultation", "Question"),
     "review.diff": ("Difference",),
-    "review.evaluation": ("ClassMeasures", "Evaluation", "RuleMeasures"),
+    "review.evaluation": ("ClassMeasures", "Evaluation", "RiskEvaluation", "RuleMeasures"),
+    "scoring.risk": ("Risk",),
     "review.monitoring": ("HitRate", "Monitoring"),
     "review.findings": ("Finding", "Findings"),
     "scoring.metrics": ("Score",),
@@ -87,6 +89,8 @@ __all__ = [
     "OptionError",
     "OutputError",
     "Question",
+    "Risk",
+    "RiskEvaluation",
     "Rule",
     "RuleFileError",
     "RuleList",

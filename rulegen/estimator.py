@@ -127,6 +127,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Hyperparameters):  # type: 
         settings = self.get_params(deep=False)
         state = settings.pop("random_state")
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)
+        if settings["rank"] is not None:
+            raise ValueError("a ranked list gives actions, not classes. Use rulegen.learn(..., rank=...) for one.")
         return Options(**settings, seed=int(seed), weight=weights)
 
     def _deciders(self, table: pd.DataFrame) -> np.ndarray:

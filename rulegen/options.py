@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias, cast
 
-from rulegen.errors import OptionError, option
+from rulegen.errors import Mention, OptionError, option
 from rulegen.files import PathLike
 from rulegen.keywords import Checked, declarations, declared
 from rulegen.model import DecisionList, Kind, Label, Value, whole_as_int
@@ -29,6 +29,8 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 # The options by which a list is judged.
 JUDGING = ("weight", "balance", "cost", "confidence", "estimate")
 CONFIDENCES = (lambda value: 0 < value < 1, "between 0 and 1, as in 0.25")
+# A ranking and a budget each set the price of a mistake themselves, and need many candidates.
+_EXCLUSIVE = {"rank": ("focus", "balance", "cost", "method", "keep"), "max_hit_rate": ("balance", "cost", "method")}
 # These change no result, or have a place of their own in the file.
 _UNRECORDED = ("threads", "keep", "focus", "missing")
 
@@ -187,6 +189,7 @@ class Aims(Costs):
     """What makes one list better than another."""
 
     focus: Label | None = declared(None, "Learn rules for this class alone.", "CLASS")
+    rank: Label | None = declared(None, "Learn groups that order the rows by their chance of this class.", "CLASS")
     min_precision: float | None = declared(
         None,
         "With a focus, the least precision of a rule.",
@@ -201,6 +204,15 @@ class Budget(Checked):
     max_total_conditions: int | None = declared(None, "At most N conditions in all, kept ones included.", "N", least=0)
     max_conditions: int | None = declared(None, "At most N conditions in a learned rule.", "N", least=1)
     min_support: int | None = declared(None, "Each learned rule decides at least N rows.", "N", least=0)
+    max_hit_rate: float | None = declared(
+        None,
+        "With a focus, catch the most within this share of the rows.",
+        "X",
+        within=(lambda value: 0 < value < 1, "between 0 and 1, as in 0.05 for 5%"),
+    )
+    bands: str | Mapping[str, float | None] | None = declared(
+        None, "With a rank, label the riskiest shares of the rows, as in decline=5%,refer=15%,approve.", "BANDS"
+    )
     keep: DecisionList | PathLike | None = declared(None, "Keep the rules of FILE on top, unchanged.", "FILE")
 
 
@@ -248,6 +260,17 @@ class Options(Hyperparameters, Seed, Weight):
             raise OptionError(
                 f"{option.min_precision} is the precision of one class: name that class with {option.focus}."
             )
+        if self.max_hit_rate is not None and self.focus is None:
+            raise OptionError(f"{option.max_hit_rate} limits the rules for one class: name it with {option.focus}.")
+        if self.bands is not None and self.rank is None:
+            raise OptionError(f"{option.bands} label a ranked list: name its class with {option.rank}.")
+        bands_in(self.bands)
+        usual = {name: () if about.repeats else default for name, default, about in declarations(Options)}
+        for mode, others in _EXCLUSIVE.items():
+            for other in others if getattr(self, mode) is not None else ():
+                if getattr(self, other) == usual[other]:
+                    continue
+                raise OptionError(f"{Mention(other)} does not go with {Mention(mode)}.")
         if self.validation is not None and not self.holds_out_rows:
             raise OptionError(
                 f"{option.validation} serves only {option.prune('reduced-error')} and {option.estimate('validation')}. "
@@ -263,7 +286,7 @@ class Options(Hyperparameters, Seed, Weight):
     def recorded_in(cls, model: DecisionList, **changes: Any) -> Self:
         """Return the options that a list was learned with, as far as they bear on how it is judged."""
         options: dict[str, Any] = {
-            "focus": model.focus,
+            "rank" if model.has_actions else "focus": model.focus,
             "cost": [value for name, value in model.learned if name == "cost"],
         }
         options |= {name: value for name, value in model.learned if name in JUDGING and name != "cost"}
@@ -276,7 +299,18 @@ class Options(Hyperparameters, Seed, Weight):
             value = getattr(self, name)
             if name in _UNRECORDED or value is None or (name == "validation" and self.has_validation_table):
                 continue
-            if name == "cost":
+            if name == "rank":  # The class is the list's focus.
+                settings.append((name, True))
+            elif name == "bands":
+                settings.append(
+                    (
+                        name,
+                        ",".join(
+                            label if share == 1 else f"{label}={100 * share:g}%" for label, share in bands_in(value)
+                        ),
+                    )
+                )
+            elif name == "cost":
                 settings += sorted((name, _price(*each)) for each in prices_in(value))
             elif name == "types":
                 settings += [(name, f"{column}={kind}") for column, kind in value.items()]
@@ -298,6 +332,10 @@ class Options(Hyperparameters, Seed, Weight):
         return tuple(settings)
 
     @property
+    def chooses_groups(self) -> bool:
+        return self.rank is not None or self.max_hit_rate is not None
+
+    @property
     def holds_out_rows(self) -> bool:
         return self.prune == "reduced-error" or self.estimate == "validation"
 
@@ -313,6 +351,31 @@ class Options(Hyperparameters, Seed, Weight):
         if self.estimate == "pessimistic":
             return Estimate(True, confidence, deviate(confidence))
         return Estimate(False, confidence, NormalDist().inv_cdf(1 - confidence) if self.estimate == "normal" else 0.0)
+
+
+def bands_in(bands: str | Mapping[str, float | None] | None) -> list[tuple[str, float]]:
+    """Return each band's label and its most of the rows, riskiest first. The last takes the rest, and has 1."""
+    if bands is None:
+        return []
+    example = f"as in {option.bands('decline=5%,refer=15%,approve')}"
+    pairs: Any = (
+        bands.items() if isinstance(bands, Mapping) else (part.partition("=")[::2] for part in str(bands).split(","))
+    )
+    try:
+        shares = [(str(label).strip(), _as_share(share)) for label, share in pairs]
+    except ValueError:
+        raise OptionError(f"a band's share is a percentage or a fraction, {example}.") from None
+    labels, limits = [label for label, _ in shares], [share for _, share in shares[:-1]]
+    if len(set(labels)) < max(len(labels), 2) or not all(labels) or not all(share and share > 0 for share in limits):
+        raise OptionError(f"give two or more different bands, and each but the last a share above 0, {example}.")
+    if (total := sum(share or 0 for _, share in shares)) > 1 + 1e-9 or sum(limits) >= 1:  # type: ignore[arg-type]
+        raise OptionError(f"{option.bands} add up to {total:.0%} of the rows. Keep them under 100%, {example}.")
+    return [*zip(labels, cast(list[float], limits), strict=False), (labels[-1], 1.0)]
+
+
+def _as_share(share: object) -> float | None:
+    text = str(share).strip()
+    return None if share is None or not text else float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
 
 
 def prices_in(cost: Mapping[tuple[Any, Any], float] | Iterable[str] | None) -> Iterable[tuple[Any, float]]:

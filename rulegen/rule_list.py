@@ -102,6 +102,7 @@ class RuleList(DecisionList):
         prediction_column: str | None = None,
         rule_column: str | None = None,
         probability_column: str | None = None,
+        score_column: str | None = None,
         reason_column: str | None = None,
         class_name: str | None = None,
         outputs: Iterable[str] = (),

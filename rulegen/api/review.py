@@ -6,12 +6,13 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
-from rulegen.errors import OptionError, RuleFileError, UnknownLabelError
+from rulegen.errors import OptionError, RuleFileError, UnknownLabelError, option
 from rulegen.files import check_output, write_file
 from rulegen.keywords import declared, taking
 from rulegen.language.reader import Rules, as_document, as_model, read_document
+from rulegen.language.source import Document
 from rulegen.model import DecisionList
 from rulegen.options import (
     CONFIDENCES,
@@ -32,7 +33,7 @@ from rulegen.rule_list import RuleList
 if TYPE_CHECKING:
     from rulegen.review.consult import Consultation
     from rulegen.review.diff import Difference
-    from rulegen.review.evaluation import Evaluation
+    from rulegen.review.evaluation import Evaluation, RiskEvaluation
     from rulegen.review.monitoring import Monitoring
     from rulegen.scoring.counting import Cases
     from rulegen.verification.verify import Verification
@@ -53,7 +54,7 @@ class Evaluate(Storage, Costs, Weight):
 
 
 @taking(Evaluate)
-def evaluate(call: Evaluate) -> Evaluation | Monitoring:
+def evaluate(call: Evaluate) -> Evaluation | RiskEvaluation | Monitoring:
     """Measure a rule list, and each of its rules, on a table. `table` is as for `learn`.
 
     If no row has the target, the result is a `Monitoring`, which compares the hit rates with the recorded ones.
@@ -68,9 +69,11 @@ def evaluate(call: Evaluate) -> Evaluation | Monitoring:
         group_rows,
         measure,
         monitoring_alone,
+        recounted,
         refuse_worse_order,
         rewritten,
         sorted_by_bound,
+        with_actions_counted,
         with_usable_weight,
     )
     from rulegen.scoring.counting import cases_in
@@ -99,19 +102,30 @@ def evaluate(call: Evaluate) -> Evaluation | Monitoring:
     if document is None and call.by is None and (monitoring := monitoring_alone(model, cases)):
         return monitoring
     groups = None if call.by is None else group_rows(frame, model, call.by, call.date_order)
-    evaluation = measure(model, cases, options, groups)
+    evaluation: Any = measure(model, cases, options, groups)
     if document is None:
+        return evaluation
+    if model.has_actions:
+        if call.reorder:
+            raise OptionError(f"{option.reorder} judges by right answers, and this list's labels are actions.")
+        _save(rewritten(document, with_actions_counted(model, cases, options), options), document)
         return evaluation
     after = sorted_by_bound(document, evaluation) if call.reorder else document
     if call.reorder:
         changed = changed_decisions(model, after.model, cases)
-        before, evaluation = evaluation, replace(measure(after.model, cases, options, groups), reordered_rows=changed)
+        before, evaluation = (
+            evaluation,
+            replace(cast(Any, measure(after.model, cases, options, groups)), reordered_rows=changed),
+        )
         if not call.force:
             refuse_worse_order(before, evaluation)
-    after = rewritten(after, evaluation, options)
-    if after.source != document.source:
-        write_file(after.source.name, after.source.as_bytes())
+    _save(rewritten(after, recounted(after.model, evaluation), options), document)
     return evaluation
+
+
+def _save(after: Document, before: Document) -> None:
+    if after.source != before.source:
+        write_file(after.source.name, after.source.as_bytes())
 
 
 @dataclass(eq=False)

@@ -89,6 +89,8 @@ def on_missed_classes(learning: Learning, score: Score) -> list[str]:
     """Say why the list never, or hardly ever, answers with some class, and which option would change that."""
     model, problem = learning.model, learning.problem
     answers = {model.default, *(rule.label for rule in model.rules)}
+    if model.has_actions:
+        return _on_ranking(learning)
     if problem.goal.focus:
         return [] if problem.goal.classes[1] in answers else [_on_missed_focus(learning)]
     sizes = dict(zip(score.classes, score.confusion.sum(axis=1), strict=True))
@@ -98,6 +100,18 @@ def on_missed_classes(learning: Learning, score: Score) -> list[str]:
     share = percent(sum(sizes[label] for label in missed) / sum(sizes.values()))
     names = listed(map(format_value, missed), "or", _NAMED)
     return [f"No rule gives {names} ({share} of the rows): {_why_missed(learning, score, missed)}"]
+
+
+def _on_ranking(learning: Learning) -> list[str]:
+    model = learning.model
+    if not model.rules:
+        return [f"No rule ranks the rows: {_obstacle(learning) or _nothing_found(learning)}"]
+    empty = [format_value(label) for label in model.outcomes if label not in model.labels]
+    return (
+        [f"No group of rows is small enough for {listed(empty, 'or')}."]
+        if empty and learning.problem.options.bands
+        else []
+    )
 
 
 def _why_missed(learning: Learning, score: Score, missed: list) -> str:

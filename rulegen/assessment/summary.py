@@ -60,10 +60,22 @@ class Summary:
 
     def __str__(self) -> str:
         return inert(
-            "\n\n".join(filter(None, [self._sizes(), self._figures(), self._recurrence(), "\n".join(self.notes)]))
+            "\n\n".join(
+                filter(
+                    None, [self._sizes(), self._figures(), self._outcomes(), self._recurrence(), "\n".join(self.notes)]
+                )
+            )
         )
 
     __repr__ = __str__
+
+    def _outcomes(self) -> str:
+        risk = (self.test or self.training).risk
+        return (
+            ""
+            if risk is None
+            else f"On the {'test' if self.test else 'training'} rows:\n{table(risk.lines(risk.outcomes))}"
+        )
 
     def _recurrence(self) -> str:
         folds, rules = self.cross_validation, self.model.rules

@@ -151,11 +151,11 @@ def _require_matplotlib() -> None:
 
 
 def _draw(sweep: Sweep) -> "Figure":
-    """Give each measure of the goal a panel. Without pyplot, this needs no screen and changes no global state."""
+    """Give the chief measures of the goal a panel each. Without pyplot, no screen or global state is needed."""
     _require_matplotlib()
     from matplotlib.figure import Figure
 
-    measures = sweep.measures[:-1] or sweep.measures
+    measures = [each for each in sweep.measures if each is not Measure.ACCURACY][:2] or list(sweep.measures)
     figure = Figure(figsize=(7, 1.6 + 2.6 * len(measures)), dpi=150, layout="constrained")
     panels = figure.subplots(len(measures), sharex=True, squeeze=False)[:, 0]
     for axes, measure in zip(panels, measures, strict=True):
@@ -188,7 +188,7 @@ def _draw_measure(axes: "Axes", sweep: Sweep, measure: Measure) -> None:
             sizes, figures, errors = zip(*points, strict=True)
             axes.errorbar(sizes, figures, errors, marker=marker, capsize=3, label=name)
     axes.axhline(getattr(sweep.baseline, measure), color="grey", linestyle="--", label=sweep.baseline_name)
-    axes.set_ylabel(measure.heading.capitalize())
+    axes.set_ylabel(measure.as_title)
     if measure is not Measure.COST:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.3)

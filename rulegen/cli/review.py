@@ -37,7 +37,7 @@ def evaluate(rules: str, data: str | None, table: str | None, as_json: bool, opt
     evaluation = api.evaluate(rules, table_among(data, table, options), **options)
     emit_result(evaluation, as_json)
     if options.get("update") or options.get("reorder"):
-        note(f"Updated the statistics of {counted(len(evaluation.rules) - 1, 'rule')} in {rules}.")
+        note(f"Updated the statistics of {counted(len(load(rules).rules), 'rule')} in {rules}.")
     if options.get("reorder") and evaluation.reordered_rows is not None:
         note(f"Sorted the rules by bound, which changes the decision for {counted(evaluation.reordered_rows, 'row')}.")
 

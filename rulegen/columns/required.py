@@ -16,7 +16,7 @@ from rulegen.columns.names import Names
 from rulegen.columns.notation import Origin
 from rulegen.columns.words import TEXT
 from rulegen.errors import TableError
-from rulegen.model import Cleaning, DecisionList, Input, Kind, Value
+from rulegen.model import Cleaning, DecisionList, Input, Kind, Value, kind_of
 from rulegen.parallel import each_column
 from rulegen.wording import loosely
 
@@ -61,10 +61,8 @@ def required_columns(model: DecisionList, names: Names, *, with_target: bool = F
 
 def required_target(model: DecisionList, names: Names) -> RequiredColumn:
     column = names.find(model.target, "to compare the predictions with")
-    labels = _text(*model.labels, *model.outcomes)
-    return RequiredColumn(
-        model.target, column, model.label_kind, labels, labels, suited(model.target_cleaning, model.label_kind)
-    )
+    labels, kind = _text(*model.classes), kind_of(model.classes[-1])
+    return RequiredColumn(model.target, column, kind, labels, labels, suited(model.target_cleaning, kind))
 
 
 def _text(*values: Value) -> frozenset[str]:

@@ -27,7 +27,7 @@ _SET_OPERATORS = {
     Operator.NOT_IN: Operator.NOT_IN,
 }
 
-DECISION_FIGURES = ("decided", "right", "probability")
+DECISION_FIGURES = ("decided", "right", "probability", "hits", "score")
 OWN_FIGURES = ("bound", "weighted", "rows", "correct")
 
 Filters = Mapping[str, Callable[..., Any]]
@@ -46,6 +46,8 @@ class RuleView:
     decided: int | None
     right: int | None
     probability: float | None
+    hits: int | None
+    score: float | None
     bound: float | None
     weighted: bool | None
     rows: int | None

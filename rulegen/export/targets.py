@@ -53,6 +53,7 @@ class Export(Outputs):
     prediction_column: str | None = declared(None, "SQL, PMML: the label's name, if not prediction.", "NAME")
     rule_column: str | None = declared(None, "SQL, PMML: the rule id's name, if not rule_id.", "NAME")
     probability_column: str | None = declared(None, "SQL, PMML: the probability's name, if not probability.", "NAME")
+    score_column: str | None = declared(None, "SQL, PMML: the score's name, if not score.", "NAME")
     reason_column: str | None = declared(None, "SQL, PMML: the reason's name, if not reason.", "NAME")
     class_name: str | None = declared(None, "Java: the class, such as com.acme.Risk.", "NAME")
 

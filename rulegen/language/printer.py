@@ -127,9 +127,8 @@ def format_figures(rule: Rule) -> str:
     """Spell a rule's figures as they are recorded, or nothing if it has none."""
     parts = []
     if made := rule.recorded_decisions:
-        parts.append(
-            (f"decides {made.decided}, right {made.right}, probability {format_share(made.probability)}", made.seal)
-        )
+        shares = (f", {word} {count}, {name} {format_share(share)}" for word, count, name, share in made.parts)
+        parts.append((f"decides {made.decided}{''.join(shares)}", made.seal))
     if own := rule.recorded:
         parts.append((f"rows {own.rows}, correct {own.correct}, {_bound(own)}", own.seal))
     spelled = "; ".join(figures if seal is None else f"{figures}, seal {seal}" for figures, seal in parts)
@@ -143,9 +142,12 @@ def _bound(statistics: Statistics) -> str:
 def format_evidence(rule: Rule) -> str:
     """Say how far a rule can be trusted, in the words that every export and `consult` use."""
     made, own = rule.decisions, rule.statistics
-    if made:
-        right = f"right on {made.right} of the {made.decided} rows that it decides"
-        return f"probability {format_share(made.probability)}, {right}" + (f" (sort key: {_bound(own)})" if own else "")
+    if made and made.parts:
+        shares = ", ".join(f"{name} {format_share(share)}" for _, _, name, share in made.parts)
+        count = f"right on {made.right} of" if made.right is not None else f"{made.hits} hits in"
+        return f"{shares}, {count} the {made.decided} rows that it decides" + (
+            f" (sort key: {_bound(own)})" if own else ""
+        )
     return f"{_bound(own)}, right on {own.correct} of the {own.rows} rows that meet it" if own else ""
 
 

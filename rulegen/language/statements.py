@@ -31,6 +31,7 @@ from rulegen.model import (
 )
 
 _OWNERS = dict.fromkeys(("focus", "outcomes", "learned"), "target")
+_SHARES = ("bound", "probability", "score")
 _NOTATIONS = {words: name for name, words in NOTATIONS.items()}
 
 
@@ -221,21 +222,27 @@ class _Builder:
         for part in counts.children[1:-1] if counts else ():
             *tokens, seal = part.children
             named = [token for token in tokens if token and token.type != "WEIGHTED"]
-            self._tokens |= {
-                Place(word.lower(), position): number for word, number in zip(named[::2], named[1::2], strict=True)
+            numbers = {word.lower(): number for word, number in zip(named[::2], named[1::2], strict=True)}
+            self._tokens |= {Place(word, position): number for word, number in numbers.items()}
+            given: dict[str, Any] = {
+                word: _share(each) if word in _SHARES else self._value(each) for word, each in numbers.items()
             }
-            rows, right, percent = named[1::2]
-            share = float(Decimal(percent).scaleb(-2)) if 0 < float(percent) <= 100 else float(percent) + 0.0
-            numbers, seal = (self._value(rows), self._value(right), share), seal and seal[-6:].lower()
+            given["seal"] = seal and seal[-6:].lower()
             if part.data == "decisions":
-                figures["recorded_decisions"] = Decisions(*numbers, seal)
+                figures["recorded_decisions"] = Decisions(
+                    given.pop("decides"), **dict.fromkeys(("right", "probability")) | given
+                )
             else:
-                figures["recorded"] = Statistics(*numbers, len(named) < len([*filter(None, tokens)]), seal)
+                figures["recorded"] = Statistics(**given, weighted=len(named) < len([*filter(None, tokens)]))
         return figures
 
     def _value(self, token: Token) -> Any:
         """Return a value of any kind. The model says whether it suits its place."""
         return read_value(token, self._source)
+
+
+def _share(percent: Token) -> float:
+    return float(Decimal(percent).scaleb(-2)) if 0 < float(percent) <= 100 else float(percent) + 0.0
 
 
 def _span(first: Token, last: Token) -> Span:

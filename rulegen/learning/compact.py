@@ -7,13 +7,15 @@ from rulegen.learning.problem import Problem
 from rulegen.learning.rules.evidence import lay_out, meet_tests
 from rulegen.learning.rules.order import order
 from rulegen.learning.rules.prune import prune_rules, shortened
-from rulegen.learning.sample import draw_sample
+from rulegen.learning.sample import Sample, draw_sample
 from rulegen.learning.selection.binning import binned, screen_columns
 from rulegen.learning.selection.candidates import find_candidates, is_small
-from rulegen.learning.selection.charges import charges_for
+from rulegen.learning.selection.charges import charges_for, charges_of_rules
+from rulegen.learning.selection.groups import GroupSelector
 from rulegen.learning.selection.select import SPARE_TESTS, Selector, limits_of
 from rulegen.learning.selection.synthetic import evidence_blocks, synthesize
 from rulegen.learning.selection.tradeoff import tradeoff_for
+from rulegen.options import bands_in
 
 SAMPLE_ROWS = 400_000
 _BINS = 64
@@ -32,18 +34,31 @@ def find_compact(problem: Problem) -> Found:
     if not len(paths.sizes):
         return only_default(sample)
 
-    blocks, unavoidable = evidence_blocks(sample, synthesize(sample, random))
+    by_groups = options.chooses_groups
+    blocks, unavoidable = (
+        (sample.blocks(sample.costs(sample.learning)), 0.0)
+        if by_groups
+        else evidence_blocks(sample, synthesize(sample, random))
+    )
     evidence, codes = lay_out(blocks, sample.classes)
     meets = meet_tests(codes, tests, SPARE_TESTS)
     pruned = prune_rules(evidence, meets, paths, options.rule_estimate, options.max_conditions)
-    deepest = _DEEPEST_SHORTENED if is_small(sample) else _SHORT_RULE + 1
+    deepest = _DEEPEST_SHORTENED if is_small(sample) or by_groups else _SHORT_RULE + 1
     short = shortened(paths, deepest, min(_SHORT_RULE, options.max_conditions or _SHORT_RULE))
     ranking = order(evidence, meets, short.joined(pruned).distinct(), options.rule_estimate)
 
+    charges = charges_for(exact, sample.data, usage)
+    if by_groups:
+        rules = ranking.rules.take(
+            _by_groups(
+                GroupSelector(sample, evidence, meets, ranking, charges_of_rules(charges, tests, ranking.rules)), sample
+            )
+        )
+        return Found(sample, tests, rules, paths, rules, 0)
     selector = Selector(
         evidence,
         codes,
-        charges_for(exact, sample.data, usage),
+        charges,
         tests,
         meets,
         ranking,
@@ -52,3 +67,12 @@ def find_compact(problem: Problem) -> Found:
     )
     chosen = selector.select(tradeoff_for(sample, unavoidable, skill), edit=True)
     return Found(sample, chosen.tests, chosen.rules, paths, ranking.rules.take(chosen.origins), chosen.default)
+
+
+def _by_groups(selector: GroupSelector, sample: Sample) -> np.ndarray:
+    problem = sample.problem
+    if problem.options.rank is None:
+        selector.fill(problem.rows_to_flag * sample.share * (1 - problem.held.mean()))
+    else:
+        selector.rank([share for _, share in bands_in(problem.options.bands)])
+    return np.array(selector.chosen, np.intp)

@@ -14,9 +14,22 @@ import numpy as np
 from rulegen.columns.cleaning import merged
 from rulegen.columns.column import FEWEST_ROWS_SHOWN, Column
 from rulegen.learning.problem import Problem
+from rulegen.learning.selection.groups import assign_bands
 from rulegen.logic.search import OutOfEffortError, RuleSearch
-from rulegen.model import FIRST_MATCH_REMARK, NO_CLEANING, NO_COMMENTS, Cleaning, Input, Kind, Label, Rule, Value
+from rulegen.model import (
+    FIRST_MATCH_REMARK,
+    NO_CLEANING,
+    NO_COMMENTS,
+    Cleaning,
+    Decisions,
+    Input,
+    Kind,
+    Label,
+    Rule,
+    Value,
+)
 from rulegen.model.figures import smoothing_for
+from rulegen.options import Options, bands_in
 from rulegen.rule_list import RuleList
 from rulegen.scoring.counting import Count
 from rulegen.scoring.matching import first_matches, holders, pack, unpack
@@ -24,6 +37,8 @@ from rulegen.scoring.metrics import ratio
 
 # A file lists a text column's values only up to this many.
 FEW_VALUES = 25
+# These are recorded once the labels have become actions.
+_OF_ACTIONS = ("rank", "bands")
 
 
 def finish(
@@ -35,10 +50,12 @@ def finish(
     positions = sorted(
         range(len(rules)) if among is None else among, key=lambda position: -problem.bound(counts[position])
     )
-    if problem.options.min_support or problem.goal.min_precision:
+    if problem.options.min_support or problem.goal.min_precision or problem.options.chooses_groups:
         positions = _within_limits(problem, rules, covers, positions)
     default = _cheapest_class(problem, covers, positions) if default is None else default
-    if problem.options.method == "compact":
+    if problem.options.method == "classic":
+        positions = _able_to_fire(problem, rules, covers, positions)
+    elif problem.options.rank is None:
         labels = [classes.index(rule.label) for rule in rules]
         # Dropping a rule hands its rows down, which can spoil a lower rule's precision, and so on.
         while positions != (fewer := _changing_decisions(problem, covers, labels, positions, default)):
@@ -46,8 +63,6 @@ def finish(
         if positions and not problem.goal.focus and not _left_over(problem, covers, positions).any():
             # A last rule that takes all the remaining rows is the default in disguise.
             return finish(problem, rules, labels[positions[-1]], positions[:-1])
-    else:
-        positions = _able_to_fire(problem, rules, covers, positions)
     model = as_list(problem, [rules[position] for position in positions], classes[default])
     return _counted(problem, model, covers[positions], [counts[position] for position in positions]), positions
 
@@ -60,11 +75,27 @@ def _counted(problem: Problem, model: RuleList, covers: np.ndarray, counts: Sequ
     if not isinstance(problem.own_rows, slice):
         cases, deciders = cases.take(problem.own_rows), deciders[problem.own_rows]
     decided = cases.by_class(deciders, size, cases.repeats)
-    errors = sum(each.decided - each.right for each in cases.decisions(model, decided, 0))
+    plain = cases.decisions(model, decided, 0)
+    errors = sum(each.decided - (each.right or 0) for each in plain)
+    if problem.options.chooses_groups:  # The labels are not the likelier classes, so they say nothing of the noise.
+        errors = sum(min(each.hits or 0, each.decided - (each.hits or 0)) for each in plain)
     smoothing = smoothing_for(errors, cases.rows, model.condition_count, len(model.rules), decided.shape[1])
+    if problem.options.rank is not None:
+        model = _with_actions(model, cases.decisions(model, decided, smoothing), problem.options)
     statistics = [*[None] * len(kept), *map(problem.statistics, counts)]
     learned = (*model.learned, ("smoothing", smoothing))
     return model.counted(statistics, cases.decisions(model, decided, smoothing), learned=learned)
+
+
+def _with_actions(model: RuleList, decisions: Sequence[Decisions], options: Options) -> RuleList:
+    """Label each group by its band or, without bands, by whether its score is above the rate of all rows."""
+    rows, hits, scores = np.array([(each.decided, each.hits, each.score) for each in decisions], float).T
+    labels, bands = ("high", "low"), (scores <= hits.sum() / rows.sum() + 1e-3 * (len(rows) == 1)).astype(int)
+    if options.bands is not None:
+        labels, shares = zip(*bands_in(options.bands), strict=True)
+        bands = assign_bands(rows, scores, shares)
+    rules = tuple(replace(rule, label=labels[band]) for rule, band in zip(model.rules, bands, strict=False))
+    return replace(model, rules=rules, default=labels[bands[-1]], outcomes=labels, learned=options.record())
 
 
 def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleList:
@@ -87,21 +118,23 @@ def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleLi
             kept.target_comments, above=(FIRST_MATCH_REMARK,) * (FIRST_MATCH_REMARK not in remarks) + remarks
         ),
         target_cleaning=_shown(training.cleanings.get(training.target.name, NO_CLEANING), labels),
-        outcomes=tuple(sorted({*labels, *kept.outcomes, *_common(training.target)})),
+        outcomes=tuple(sorted({*labels, *kept.outcomes, *_common(training.target), *goal.classes[1:] * goal.focus})),
         focus=goal.classes[1] if goal.focus else None,
-        learned=problem.options.record(),
+        learned=tuple(each for each in problem.options.record() if each[0] not in _OF_ACTIONS),
     )
 
 
 def _within_limits(problem: Problem, rules: Sequence[Rule], covers: np.ndarray, positions: list[int]) -> list[int]:
     """Keep the rules that decide enough rows, and are precise enough both on those and on all that they cover."""
-    still_open, staying = pack(~problem.taken), []
+    still_open, staying, room = pack(~problem.taken), [], problem.rows_to_flag
+    least = problem.options.min_support or int(problem.options.chooses_groups)
     for position in positions:
         cover, label = covers[position], rules[position].label
         covered, decided = problem.count(cover, label), problem.count(cover & still_open, label)
         precision = min(ratio(part.correct_weight, part.weight) or 0.0 for part in (covered, decided))
-        if precision >= problem.goal.min_precision and decided.rows >= (problem.options.min_support or 0):
+        if precision >= problem.goal.min_precision and least <= decided.rows <= room:
             staying.append(position)
+            room -= decided.rows
             still_open &= ~cover
     return staying
 

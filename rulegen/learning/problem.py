@@ -1,5 +1,6 @@
 """A table and options, resolved into what is to be learned: from which rows, to what goal, under whose rules."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,7 +28,7 @@ from rulegen.rule_list import RuleList
 from rulegen.scoring.counting import Cases, Count
 from rulegen.scoring.goal import Goal, set_goal, unknown_class
 from rulegen.scoring.matching import pack
-from rulegen.wording import counted
+from rulegen.wording import counted, percent
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,22 @@ class Problem:
         is_tied = options.balance and len(shares) == 2 and not options.cost and self.kept is None
         return int(shares.argmax()) if is_tied and options.method == "compact" and shares[0] != shares[1] else None
 
+    @cached_property
+    def rows_to_flag(self) -> float:
+        """How many rows the learned rules may give to the focus, beside those that kept rules do."""
+        if self.options.max_hit_rate is None:
+            return math.inf
+        is_focus = np.array([label == self.goal.classes[1] for label in self.kept.labels] if self.kept else [False])
+        flagged = self.cases.size(pack(is_focus[self.cases.deciders(self.kept)] & self.taken)) if self.kept else 0
+        if flagged > (most := self.options.max_hit_rate * self.cases.rows):
+            share = percent(flagged / self.cases.rows)
+            raise OptionError(f"the kept rules alone flag {share} of the rows, which is above {option.max_hit_rate}.")
+        return most - flagged
+
     def count(self, cover: np.ndarray, label: Label) -> Count:
         """Count a set of cases as a rule's statistics do."""
+        if self.options.rank is not None:
+            return self.cases.count_side(cover & self._counted, self.goal.classes[1], self.goal.weights)
         return self.cases.count(cover & self._counted, label, self.goal.weights)
 
     def bound(self, count: Count) -> float:

@@ -12,20 +12,31 @@ from rulegen.model.values import whole_as_int
 # What a list that was not learned adds to each rule's count. For two even classes, that is Laplace's rule.
 USUAL_SMOOTHING = 2
 # Fitted so that, over the benchmark tables, a rule's probability is its accuracy on new rows.
-_SMOOTHING, _BY_NOISE, _ERRORS_A_CONDITION, _LEAST_SMOOTHING = 35, 0.85, 0.1, 0.2
+_SMOOTHING, _BY_NOISE, _ERRORS_A_CONDITION, _LEAST_SMOOTHING = 39, 0.85, 0.1, 0.2
 
 
 @dataclass(frozen=True)
 class Decisions:
-    """The rows that a rule decides in its place in the list, and those of them that it gets right.
+    """The rows that a rule decides in its place in the list. `seal` covers the rules above too.
 
-    `probability` is the share of right answers to expect among new rows. `seal` covers the rules above too.
+    `right` of them have its label, and `probability` is that share as it is expected among new rows; an action is
+    neither right nor wrong, and has None. If the list has a focus, `hits` and `score` are the same for that class.
     """
 
     decided: int
-    right: int
-    probability: float
+    right: int | None
+    probability: float | None
     seal: str | None = None
+    hits: int | None = None
+    score: float | None = None
+
+    @property
+    def parts(self) -> list[tuple[str, int, str, float]]:
+        """Each count that there is, and its share, after their words in a rule file."""
+        both = (("right", self.right, "probability", self.probability), ("hits", self.hits, "score", self.score))
+        return [
+            (word, count, name, share) for word, count, name, share in both if count is not None and share is not None
+        ]
 
 
 @dataclass(frozen=True)
@@ -49,9 +60,9 @@ def expected_share(count: float, rows: float, share: float, smoothing: float) ->
 
 
 def rounded_share(share: float) -> float:
-    """Round to a tenth of a percent, or finer where that would claim 100%."""
+    """Round to a tenth of a percent, or finer where that would claim 100% or none."""
     share = max(0.0, float(share))
-    return next((round(share, digits) for digits in range(3, 9) if round(share, digits) < 1), round(share, 9))
+    return next((round(share, digits) for digits in range(3, 9) if 0 < round(share, digits) < 1), round(share, 9))
 
 
 def seal_of(figures: Decisions | Statistics, counted: tuple[object, ...]) -> str:
@@ -60,7 +71,7 @@ def seal_of(figures: Decisions | Statistics, counted: tuple[object, ...]) -> str
     if isinstance(figures, Statistics):
         numbers = (figures.rows, figures.correct, f"{figures.bound:.9f}", figures.weighted)
     else:
-        numbers = (figures.decided, figures.right, f"{figures.probability:.9f}")
+        numbers = (figures.decided, *(f"{word} {count} {share:.9f}" for word, count, _, share in figures.parts))
     return digest((*counted, numbers), 3)
 
 

@@ -37,10 +37,11 @@ class Output:
 PREDICTION = Output("prediction", "label", "prediction_column", lambda rule: rule.label)
 RULE_ID = Output("rule_id", "ruleId", "rule_column", lambda rule: rule.id)
 PROBABILITY = Output("probability", "probability", "probability_column", lambda rule: rule.probability)
+SCORE = Output("score", "score", "score_column", lambda rule: rule.score)
 REASON = Output("reason", "reason", "reason_column", lambda rule: rule.reason)
 
 OUTPUTS = (PREDICTION, RULE_ID)
-FURTHER_OUTPUTS = {output.name: output for output in (PROBABILITY, REASON)}
+FURTHER_OUTPUTS = {output.name: output for output in (PROBABILITY, SCORE, REASON)}
 
 
 def outputs_with(model: DecisionList, names: Iterable[str]) -> tuple[Output, ...]:
@@ -50,6 +51,12 @@ def outputs_with(model: DecisionList, names: Iterable[str]) -> tuple[Output, ...
         if name not in FURTHER_OUTPUTS:
             known, hint = ", ".join(FURTHER_OUTPUTS), did_you_mean(str(name), FURTHER_OUTPUTS)
             raise OptionError(f'{option.outputs}: there is no output "{name}", only {known}.{hint}')
+        if name == SCORE.name and model.focus is None:
+            raise OptionError(
+                f"there is no score, as the list has no focus. Learn it with {option.rank} or {option.focus}."
+            )
+        if name == PROBABILITY.name and model.has_actions:
+            raise OptionError("there is no probability, as the list's labels are actions. Ask for its score.")
         if rule := FURTHER_OUTPUTS[name].lacking(model):
             who = "the default" if rule.is_default else f"rule {format_name(rule.id)}"
             state = "was counted before an edit" if rule.displaced else "has not been counted"

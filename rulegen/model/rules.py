@@ -126,6 +126,11 @@ class Rule:
         return None if self.decisions is None else self.decisions.probability
 
     @property
+    def score(self) -> float | None:
+        """The share of the list's focus class to expect among the new rows that it decides, if that is known."""
+        return None if self.decisions is None else self.decisions.score
+
+    @property
     def statistics(self) -> Statistics | None:
         """The statistics that may be shown: none once they are stale."""
         return None if self.stale else self.recorded

@@ -38,7 +38,7 @@ def lint_on_data(
     yield from _absent_labels(document, cases.actual.categories)
     if any(rule.statistics or rule.decisions for rule in document.model.rules):
         check_labels(document.model, cases.actual.categories)
-        yield from _fallen(document, cases.labelled())
+        yield from () if document.model.has_actions else _fallen(document, cases.labelled())
 
 
 def _idle(document: Document, cases: Cases, dead: Container[str | None]) -> Iterator[Finding]:
@@ -61,7 +61,7 @@ def _fallen(document: Document, cases: Cases) -> Iterator[Finding]:
         for total, sets in zip(counts, (met, first_matches(met)), strict=True):
             total += np.reshape(list(map(part.count, sets, model.labels)), total.shape).astype(int)
     for position, (rule, covered, decided) in enumerate(zip(model.rules, *counts.tolist(), strict=True)):
-        if made := rule.decisions:
+        if (made := rule.decisions) and made.probability is not None:
             # The probability is itself an estimate, from so many rows.
             least = lower_bound(made.probability * made.decided, made.decided, _SURELY)
             (rows, right, *_), promise = decided, f"probability of {format_share(made.probability)}"

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from itertools import pairwise
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -24,43 +25,66 @@ from rulegen.model import DecisionList, Decisions, Kind, Label, Statistics, form
 from rulegen.model.bounds import estimated_accuracy
 from rulegen.model.figures import rounded_share
 from rulegen.options import JUDGING, Aims, Options, Reading
-from rulegen.review.evaluation import ClassMeasures, Evaluation, Prefix, RuleMeasures
+from rulegen.review.evaluation import ClassMeasures, Evaluation, Prefix, RiskEvaluation, RuleMeasures
 from rulegen.review.monitoring import Monitoring, monitor
 from rulegen.scoring.counting import Cases, Count
 from rulegen.scoring.goal import set_goal
 from rulegen.scoring.matching import first_matches, holders, pack
-from rulegen.scoring.metrics import Measure, ratio, score_decided, wilson_interval
+from rulegen.scoring.metrics import Measure, ratio, score_decided, score_list, wilson_interval
+from rulegen.scoring.risk import Risk
 from rulegen.wording import counted, listed, loosely
 
 Model = TypeVar("Model", bound=DecisionList)
 
 MAX_GROUPS = 500
+_MOST_UNBANDED, _BANDS = 12, 5
 _NO_VALUE = "(missing)"
 
 
-def measure(model: DecisionList, cases: Cases, options: Options, groups: Column | None = None) -> Evaluation:
+def measure(
+    model: DecisionList, cases: Cases, options: Options, groups: Column | None = None
+) -> Evaluation | RiskEvaluation:
     """Measure a list on all the cases and, given the group of each, on every group."""
     check_labels(model, cases.actual.categories)
     if cases.actual.missing().all():
         raise TableError(f'no row has a value for the target "{model.target}", so there is nothing to compare with.')
     cases = replace(
         cases,
-        actual=cases.actual.including(
-            [*model.labels, *model.outcomes, *(() if model.focus is None else [model.focus])]
-        ),
+        actual=cases.actual.including([*model.labels, *model.classes] if not model.has_actions else model.classes),
     )
-    evaluation = replace(_Measurer(model, cases, options).evaluation(), monitoring=monitor(model, cases))
+    evaluation = replace(_measured(model, cases, options), monitoring=monitor(model, cases))
     if groups is None:
         return evaluation
     order = np.argsort(groups.values, kind="stable")
     members = np.split(order, np.cumsum(np.bincount(groups.values, minlength=len(groups.categories)))[:-1])
     counts = ~cases.actual.missing() & (True if cases.weights is None else cases.weights > 0)
     measured = {
-        str(name): _Measurer(model, cases.take(rows), options).evaluation()
+        str(name): _measured(model, cases.take(rows), options)
         for name, rows in zip(groups.categories, members, strict=True)
         if counts[rows].any()
     }
     return replace(evaluation, by=groups.name, groups=measured)
+
+
+def _measured(model: DecisionList, cases: Cases, options: Options) -> Any:
+    if not model.has_actions:
+        return _Measurer(model, cases, options).evaluation()
+    labelled = cases.labelled()
+    risk = cast(Risk, score_list(model, labelled, options).risk)
+    return RiskEvaluation(model.target, labelled.rows, cases.rows - labelled.rows, labelled.weights is not None, risk)
+
+
+def with_actions_counted(model: Model, cases: Cases, options: Options) -> Model:
+    """Return a list of actions with fresh figures. Its bounds weigh the focus and the other classes alike."""
+    cases, focus = cases.labelled(), model.classes[0]
+    weights, estimate = set_goal(cases, options).weights, options.rule_estimate
+    counts = (cases.count_side(cover, focus, weights) for cover in cases.covers(model.rules))
+    statistics = [
+        Statistics(rows, correct, rounded_share(estimated_accuracy(right, weight, *estimate)), weights is not None)
+        for rows, correct, weight, right in counts
+    ]
+    decided = cases.by_class(cases.deciders(model), len(model.labels), cases.repeats)
+    return model.counted(statistics, cases.decisions(model, decided, model.smoothing))
 
 
 def monitoring_alone(model: DecisionList, cases: Cases) -> Monitoring | None:
@@ -70,9 +94,11 @@ def monitoring_alone(model: DecisionList, cases: Cases) -> Monitoring | None:
 
 def check_labels(model: DecisionList, classes: Sequence[Label]) -> None:
     """Refuse a target that spells its labels another way, which would count every row as wrong."""
-    labels = set(model.labels)
+    labels = set(model.classes if model.has_actions else model.labels)
     spellings = {loosely(label) for label in labels}
-    if labels.isdisjoint(classes) and (min(len(labels), len(classes)) > 1 or spellings & set(map(loosely, classes))):
+    if labels.isdisjoint(classes) and (
+        min(len(labels) + model.has_actions, len(classes)) > 1 or spellings & set(map(loosely, classes))
+    ):
         theirs, ours = (listed(map(format_value, sorted(found)), most=4) for found in (classes, labels))
         raise TableError(f'the target "{model.target}" holds {theirs}, and none of the list\'s labels: {ours}.')
 
@@ -82,18 +108,16 @@ def recounted(model: Model, evaluation: Evaluation) -> Model:
     rules, weighted = evaluation.rules, evaluation.has_weighted_bounds
     return model.counted(
         [Statistics(each.covered, each.covered_correct, rounded_share(each.bound), weighted) for each in rules[:-1]],
-        [Decisions(each.decided, each.correct, each.probability) for each in rules],
+        [Decisions(each.decided, each.correct, each.probability, None, each.hits, each.score) for each in rules],
     )
 
 
-def rewritten(document: Document, evaluation: Evaluation, options: Options) -> Document:
+def rewritten(document: Document, counted: DecisionList, options: Options) -> Document:
     """Return the file with new figures, and the goal by which they were counted."""
     settings = [each for each in options.record() if each[0] in JUDGING]
     settings += [each for each in document.model.learned if each[0] not in JUDGING]
     is_same = Counter(settings) == Counter(document.model.learned)
-    return with_figures(
-        document if is_same else with_learned(document, settings), recounted(document.model, evaluation)
-    )
+    return with_figures(document if is_same else with_learned(document, settings), counted)
 
 
 def sorted_by_bound(document: Document, evaluation: Evaluation) -> Document:
@@ -109,7 +133,7 @@ def with_usable_weight(
     is_lacking = (
         given is None and options.weight is not None and (options.weight is True or not names.get(options.weight))
     )
-    is_unrecorded = not (options.balance or options.cost or options.weight is not None) and any(
+    is_unrecorded = not (options.balance or options.cost or model.has_actions or options.weight is not None) and any(
         rule.recorded and rule.recorded.weighted for rule in model.rules
     )
     if rewrites and (is_lacking or is_unrecorded):
@@ -229,6 +253,7 @@ class _Measurer:
             cost=score.cost if score.aims.cost else None,
             baseline_cost=baseline.cost if score.aims.cost else None,
             weighted=score.weighted,
+            risk=score.risk,
             goal=tuple((each, getattr(score, each), getattr(baseline, each)) for each in score.measures[:-1]),
             has_weighted_bounds=self._goal.weights is not None,
         )
@@ -248,6 +273,8 @@ class _Measurer:
             decided=int(self._decided[position].sum()),
             correct=int(self._decided[position, answer]),
             probability=self._decisions[position].probability,
+            hits=self._decisions[position].hits,
+            score=self._decisions[position].score,
             hit_rate=float(weight / total),
             precision=precision,
             interval=wilson_interval((precision or 0.0) * effective_rows, effective_rows),
@@ -269,6 +296,8 @@ def group_rows(frame: pd.DataFrame, model: DecisionList, by: str, date_order: st
     if column.kind is Kind.DATE:
         values = values.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     positions, found = pd.factorize(values, sort=True)
+    if column.kind is Kind.NUMBER and len(found) > (MAX_GROUPS if model.focus is None else _MOST_UNBANDED):
+        return _banded(column)
     if len(found) > MAX_GROUPS:
         raise OptionError(
             f'"{column.name}" has {len(found):,} different values, and {option.by} makes at most {MAX_GROUPS} groups. '
@@ -278,6 +307,16 @@ def group_rows(frame: pd.DataFrame, model: DecisionList, by: str, date_order: st
     groups[present] = positions
     labels = [_label(column, value) for value in found.tolist()]
     return Column(column.name, Kind.TEXT, groups, (*labels, _NO_VALUE + " " * (_NO_VALUE in labels)))
+
+
+def _banded(column: Column) -> Column:
+    """Cut numbers into bands of about equal size, at values that the column has."""
+    present = ~column.missing()
+    cuts = np.unique(np.quantile(column.values[present], np.arange(1, _BANDS) / _BANDS, method="lower"))
+    ends = [spell(cut) for cut in cuts.tolist()]
+    labels = [f"up to {ends[0]}", *(f"over {low} to {high}" for low, high in pairwise(ends)), f"over {ends[-1]}"]
+    groups = np.where(present, np.searchsorted(cuts, column.values), len(labels))
+    return Column(column.name, Kind.TEXT, groups, (*labels, _NO_VALUE))
 
 
 def _column(frame: pd.DataFrame, model: DecisionList, by: str, date_order: str | None) -> Column:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from itertools import chain
+from typing import Any, cast
 
 from rulegen.model import Label, format_name, format_value
 from rulegen.review.monitoring import Monitoring
 from rulegen.scoring.metrics import Measure
+from rulegen.scoring.risk import Risk
 from rulegen.wording import NO_FIGURE, amount, counted, listed, percent, rule_name, table
 
 _KEY = """\
@@ -20,8 +22,8 @@ class RuleMeasures:
     """`covered`, `covered_correct`, `bound` and `lift` are of the rule on its own; the rest, of its place in the list.
 
     `loss` is the number of correct decisions that the list would lose without the rule, weighed by its goal.
-    `probability` is what `update` would record. The default has no coverage of its own, so its figures
-    are those of the rows that it decides.
+    `probability`, `hits` and `score` are what `update` would record. The default has no coverage of its own,
+    so its figures are those of the rows that it decides.
     """
 
     id: str
@@ -32,7 +34,9 @@ class RuleMeasures:
     lift: float | None
     decided: int
     correct: int
-    probability: float
+    probability: float | None
+    hits: int | None
+    score: float | None
     hit_rate: float
     precision: float | None
     interval: tuple[float, float]
@@ -88,6 +92,7 @@ class Evaluation:
     baseline_cost: float | None
     weighted: bool
     has_weighted_bounds: bool
+    risk: Risk | None
     goal: tuple[tuple[Measure, float | None, float | None], ...]
     by: str | None = None
     groups: Mapping[str, "Evaluation"] = field(default_factory=dict)
@@ -96,14 +101,80 @@ class Evaluation:
 
     def as_dict(self) -> dict[str, Any]:
         """Return every figure, as `rulegen evaluate --json` prints them."""
-        return asdict(self)
+        return _as_dict(self)
 
     def __str__(self) -> str:
         return _describe(self)
 
 
+@dataclass(frozen=True)
+class RiskEvaluation:
+    """The evaluation of a list whose labels are actions. Its fields are those of an `Evaluation`."""
+
+    target: str
+    rows: int
+    unlabelled: int
+    weighted: bool
+    risk: Risk
+    by: str | None = None
+    groups: Mapping[str, "RiskEvaluation"] = field(default_factory=dict)
+    monitoring: Monitoring | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f'There is no "{name}": actions are neither right nor wrong. See `risk`.')
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return every figure, as `rulegen evaluate --json` prints them."""
+        return _as_dict(self)
+
+    def __str__(self) -> str:
+        rows = f"{counted(self.rows, 'row')}{', weighted' * self.weighted}"
+        figures = f"AUC {percent(self.risk.auc)} and KS {percent(self.risk.ks)}"
+        lines = [f"{figures} for {format_value(self.risk.focus)}, on {rows}"]
+        lines += [f"Left out: {counted(self.unlabelled, 'row')} without {format_name(self.target)}"] * bool(
+            self.unlabelled
+        )
+        lines += [self.monitoring.verdict] if self.monitoring else []
+        return "\n\n".join([*_outcomes_by_group(self), "\n".join(lines), str(self.risk)]) + "\n"
+
+
+def _as_dict(result: Evaluation | RiskEvaluation) -> dict[str, Any]:
+    groups = {name: group.as_dict() for name, group in result.groups.items()}
+    return asdict(result) | {"risk": result.risk and result.risk.as_dict(), "groups": groups}
+
+
+def _outcomes_by_group(result: Evaluation | RiskEvaluation) -> list[str]:
+    """For a list with a focus, tabulate each outcome's share in each group, and its ratio to the highest."""
+    if result.risk is None or result.by is None:
+        return []
+    labels = [outcome.label for outcome in result.risk.outcomes]
+    shares = {}
+    for name, group in result.groups.items():
+        rows = {outcome.label: outcome.rows for outcome in cast(Risk, group.risk).outcomes}
+        shares[name] = [rows[label] / sum(rows.values()) for label in labels]
+    highest = list(map(max, zip(*shares.values(), strict=True)))
+    lines = [
+        [format_name(result.by), "rows", *(part for label in labels for part in (format_value(label), "ratio")), "AUC"]
+    ]
+    for name, group in result.groups.items():
+        cells = (
+            (percent(share), f"{share / most:.2f}" if most else NO_FIGURE)
+            for share, most in zip(shares[name], highest, strict=True)
+        )
+        lines.append([_shown(name), f"{group.rows:,}", *chain(*cells), percent(cast(Risk, group.risk).auc)])
+    return [table(lines)]
+
+
 def _describe(evaluation: Evaluation) -> str:
-    parts = [_summary(evaluation), _confusion(evaluation), _rules(evaluation), _KEY]
+    risk = [] if evaluation.risk is None else [str(evaluation.risk)]
+    parts = [
+        *_outcomes_by_group(evaluation),
+        _summary(evaluation),
+        *risk,
+        _confusion(evaluation),
+        _rules(evaluation),
+        _KEY,
+    ]
     if evaluation.by is not None:
         parts += [_groups(evaluation, evaluation.by), _rules_by_group(evaluation, evaluation.by)]
     return "\n\n".join(parts) + "\n"
@@ -117,7 +188,7 @@ def _summary(evaluation: Evaluation) -> str:
         f"Baseline {percent(evaluation.baseline)}: always {format_value(evaluation.majority)}",
     ]
     lines[:0] = (
-        f"{measure.heading.capitalize()} {measure.shown(figure)}, against {measure.shown(baseline)} for the baseline"
+        f"{measure.as_title} {measure.shown(figure)}, against {measure.shown(baseline)} for the baseline"
         for measure, figure, baseline in evaluation.goal
     )
     if evaluation.unlabelled:

@@ -41,7 +41,8 @@ def report_page(
     data_name: str | None,
 ) -> str:
     model, monitoring = document.model, monitoring_alone(document.model, cases)
-    evaluation = None if monitoring else measure(model, cases, options)
+    measured = None if monitoring else measure(model, cases, options)
+    evaluation, risk = measured if isinstance(measured, Evaluation) else None, measured and measured.risk
     findings, flagged = findings_in(document, cases, quotes_rare_values=examples > 0), defaultdict(list)
     for finding in findings:
         flagged[finding.rule].append(finding)
@@ -53,7 +54,10 @@ def report_page(
         rules_name=rules_name,
         data_name=data_name,
         evaluation=evaluation,
-        monitoring=evaluation.monitoring if evaluation else monitoring,
+        measured=measured,
+        monitoring=measured.monitoring if measured else monitoring,
+        risk=risk,
+        risk_tables=[risk.lines(risk.outcomes), risk.lines(risk.groups)] if risk else (),
         goal=evaluation and _goal_figures(evaluation),
         shown_classes=evaluation and _largest_classes(evaluation),
         curves=evaluation and _curves(evaluation.steps),
@@ -145,6 +149,6 @@ def _example_rows(model: DecisionList, cases: Cases, most: int) -> list[list[Exa
 def _goal_figures(evaluation: Evaluation) -> list[tuple[str, str, str]]:
     """Return the headline figures of a goal other than accuracy: each with its name, and its value without rules."""
     return [
-        (measure.heading.capitalize(), measure.shown(figure), measure.shown(baseline))
+        (measure.as_title, measure.shown(figure), measure.shown(baseline))
         for measure, figure, baseline in evaluation.goal
     ]

@@ -119,15 +119,27 @@ class Cases:
 
     def decisions(self, model: DecisionList, decided: np.ndarray, smoothing: float) -> list[Decisions]:
         """Return the figures of each rule and the default, given the rows that each decides in each class."""
-        decided = np.pad(decided, ((0, 0), (0, 1)))  # For a label that no row has.
-        answers, shares = self.actual.codes_of(model.labels), decided.sum(axis=0) / max(decided.sum(), 1)
-        counts = zip(
-            decided.sum(axis=1).tolist(), decided[np.arange(len(answers)), answers].tolist(), answers, strict=True
-        )
+        rows, decided = decided.sum(axis=1).tolist(), np.pad(decided, ((0, 0), (0, 1)))  # For a label that no row has.
+        shares = decided.sum(axis=0) / max(decided.sum(), 1)
+
+        def figures(labels: Sequence[Label] | None) -> list[tuple[int | None, float | None]]:
+            if labels is None:
+                return [(None, None)] * len(rows)
+            return [
+                (int(line[code]), expected_share(line[code], size, shares[code], smoothing))
+                for line, size, code in zip(decided, rows, self.actual.codes_of(labels), strict=True)
+            ]
+
+        of_labels = figures(None if model.has_actions else model.labels)
+        of_focus = figures(None if model.focus is None else [model.focus] * len(rows))
         return [
-            Decisions(rows, right, expected_share(right, rows, shares[answer], smoothing))
-            for rows, right, answer in counts
+            Decisions(size, *own, None, *focused) for size, own, focused in zip(rows, of_labels, of_focus, strict=True)
         ]
+
+    def count_side(self, chosen: np.ndarray, focus: Label, weights: np.ndarray | None) -> Count:
+        """Count a ranked list's rule, which is for the focus or for all other classes: whichever weighs more in it."""
+        rows, hits, weight, hit_weight = count = self.count(chosen, focus, weights)
+        return count if 2 * hit_weight >= weight else Count(rows, rows - hits, weight, weight - hit_weight)
 
     def _having(self, label: Label) -> np.ndarray:
         if label not in self._sets_by_label:

@@ -72,14 +72,18 @@ def set_goal(cases: Cases, aims: Aims) -> Goal:
     masses = cases.repeats if row_weights is None else row_weights
     shares = np.bincount(labels, masses, len(classes)) / cases.rows
     costs = cost_matrix(classes, aims.cost)
-    has_focus = aims.focus is not None
+    has_focus = aims.focus is not None or aims.rank is not None
     if has_focus:
-        focus = find_class(aims.focus, classes, option.focus)
+        focus = (
+            find_class(aims.focus, classes, option.focus)
+            if aims.rank is None
+            else find_class(aims.rank, classes, option.rank)
+        )
         classes, shares, costs = _against_the_rest(focus, classes, shares, costs)
         labels = (labels == focus).astype(np.int8)
     costs = _scaled_costs(costs, shares, aims)
     weights = row_weights
-    if not has_focus and np.ptp(by_class := _mean_costs(costs)) > 1e-12:
+    if aims.focus is None and np.ptp(by_class := _mean_costs(costs)) > 1e-12:
         weights = by_class[labels] * (1 if masses is None else masses)
     return Goal(classes, labels, row_weights, costs, weights, has_focus, aims.min_precision or 0.0, shares)
 
@@ -96,7 +100,7 @@ def _scaled_weights(cases: Cases) -> np.ndarray | None:
 
 def _scaled_costs(costs: np.ndarray, shares: np.ndarray, aims: Aims) -> np.ndarray:
     """Apply `balance` or `focus`, and scale so that a mistake on the average row costs 1."""
-    if aims.balance:
+    if aims.balance or aims.rank is not None:
         costs = costs / np.where(shares > 0, shares, 1)[:, None]
     elif aims.focus is not None and not aims.cost:
         even = _break_even(shares[1], aims.min_precision)

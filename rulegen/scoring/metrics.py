@@ -14,6 +14,7 @@ from rulegen.model import DecisionList, Label
 from rulegen.options import Aims
 from rulegen.scoring.counting import Cases
 from rulegen.scoring.goal import cost_matrix, find_class
+from rulegen.scoring.risk import Risk, risk_of
 from rulegen.wording import NO_FIGURE, percent
 
 _Z_95 = 1.959964
@@ -27,10 +28,18 @@ class Measure(StrEnum):
     COST = "cost"
     PRECISION = "precision"
     RECALL = "recall"
+    AUC = "auc"
+    KS = "ks"
 
     @property
     def heading(self) -> str:
+        if self in (Measure.AUC, Measure.KS):
+            return self.upper()
         return "cost a row" if self is Measure.COST else self.replace("_", " ")
+
+    @property
+    def as_title(self) -> str:
+        return self.heading[0].upper() + self.heading[1:]
 
     def shown(self, figure: float | None) -> str:
         if self is not Measure.COST:
@@ -47,16 +56,21 @@ class Score:
     rows: int
     weighted: bool
     aims: Aims
+    risk: Risk | None = None
 
     @property
     def measures(self) -> tuple[Measure, ...]:
         """What the goal measures, the chief one first."""
         aims = self.aims
+        if aims.rank is not None:
+            return Measure.AUC, Measure.KS
         wanted = {
             Measure.PRECISION: aims.focus is not None,
             Measure.RECALL: aims.focus is not None,
             Measure.COST: bool(aims.cost),
             Measure.BALANCED_ACCURACY: aims.balance,
+            Measure.AUC: aims.focus is not None,
+            Measure.KS: aims.focus is not None,
             Measure.ACCURACY: True,
         }
         return tuple(measure for measure, is_wanted in wanted.items() if is_wanted)
@@ -88,6 +102,16 @@ class Score:
         """The recall of the focus class, if there is one."""
         return None if self.aims.focus is None else self.recall_of(self.classes[self._focus])
 
+    @property
+    def auc(self) -> float | None:
+        """The area under the ROC curve of the scores, if the list has a focus."""
+        return self.risk.auc if self.risk else None
+
+    @property
+    def ks(self) -> float | None:
+        """The Kolmogorov-Smirnov statistic of the scores, if the list has a focus."""
+        return self.risk.ks if self.risk else None
+
     def precision_of(self, label: Label) -> float | None:
         """Return the share of the rows given this label that have it."""
         code = self.classes.index(label)
@@ -109,7 +133,10 @@ class Score:
     def always(self, label: Label) -> "Score":
         """Return the score of giving every row this label."""
         is_label = np.arange(len(self.classes)) == self.classes.index(label)
-        return replace(self, confusion=np.outer(self.confusion.sum(axis=1), is_label))
+        risk = self.risk and Risk.of(
+            self.risk.focus, (each._replace(label=label, promised=0.0) for each in self.risk.groups)
+        )
+        return replace(self, confusion=np.outer(self.confusion.sum(axis=1), is_label), risk=risk)
 
     def as_dict(self) -> dict[str, Any]:
         """Return the figure for each of `measures`."""
@@ -141,7 +168,9 @@ class Score:
 def pooled(scores: Sequence[Score]) -> Score:
     """Return the score of all the parts' rows together."""
     confusion = np.sum([score.confusion for score in scores], axis=0)
-    return replace(scores[0], confusion=confusion, rows=sum(score.rows for score in scores))
+    risks = [score.risk for score in scores if score.risk]
+    risk = Risk.of(risks[0].focus, (group for risk in risks for group in risk.groups)) if risks else None
+    return replace(scores[0], confusion=confusion, rows=sum(score.rows for score in scores), risk=risk)
 
 
 def score_list(model: DecisionList, cases: Cases, aims: Aims, classes: Iterable[Label] = ()) -> Score:
@@ -156,12 +185,18 @@ def score_decided(
 ) -> Score:
     """Score a list, given the weight that each of its rules decides in each class."""
     codes = {
-        label: code for code, label in enumerate(dict.fromkeys((*classes, *cases.actual.categories, *model.labels)))
+        label: code
+        for code, label in enumerate(
+            dict.fromkeys(
+                (*classes, *cases.actual.categories, *(model.outcomes if model.has_actions else ()), *model.labels)
+            )
+        )
     }
     confusion = np.zeros((len(codes), len(codes)), decided.dtype)
     actual, predicted = ([codes[label] for label in labels] for labels in (cases.actual.categories, model.labels))
     np.add.at(confusion, np.ix_(actual, predicted), decided.T)
-    return Score(tuple(codes), confusion, cases.rows, cases.weights is not None, aims)
+    risk = risk_of(model, decided, cases.actual.codes_of(model.classes[:1])[0])
+    return Score(tuple(codes), confusion, cases.rows, cases.weights is not None, aims, risk)
 
 
 def wilson_interval(correct: float, rows: float) -> tuple[float, float]:

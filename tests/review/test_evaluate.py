@@ -134,7 +134,7 @@ def test_comments_survive_in_a_cramped_file():
         ("income,home,outcome\n", [], "no rows"),
         ("income,home,outcome\n1,own,bad\n", ["--by", "hom"], 'Did you mean "home"?'),
         ("income,home,outcome\n1,own,bad\n", ["--confidence", "2"], "between 0 and 1"),
-        ("income,home,outcome\n" + "".join(f"{n},own,bad\n" for n in range(501)), ["--by", "income"], "at most 500"),
+        ("income,home,outcome\n" + "".join(f"1,h{n},bad\n" for n in range(501)), ["--by", "home"], "at most 500"),
         ("income,home,outcome\n1,own,Bad\n2,own,Good\n", [], "none of the list's labels"),
     ],
     ids=range(7),

@@ -46,13 +46,12 @@ def render(model: DecisionList, _outputs: Sequence[Output]) -> bytes:
 
     names = [declared.name for declared in model.used_inputs]
     weighted = "weighted " * any(rule.statistics.weighted for rule in model.rules if rule.statistics)
+    figures = _figures_of(model)
     headings = [
         "Rule",
         *names,
         model.target,
-        "Probability",
-        "Decides",
-        "Right",
+        *figures.values(),
         f"Sort key: {weighted}bound",
         "Comments",
     ]
@@ -76,6 +75,13 @@ def render(model: DecisionList, _outputs: Sequence[Output]) -> bytes:
     return saved.getvalue()
 
 
+def _figures_of(model: DecisionList) -> dict[str, str]:
+    """Return the heading of each figure that the list's rules can have."""
+    of_labels = {"probability": "Probability", "decided": "Decides", "right": "Right"}
+    of_focus = {"score": f"Score for {model.focus}", "decided": "Decides", "hits": "Hits"}
+    return of_focus if model.has_actions else of_labels | (of_focus if model.focus is not None else {})
+
+
 def _on_cleaning(model: DecisionList) -> Iterator[str]:
     for used in model.used_inputs:
         if used.cleaning.trimmed:
@@ -92,9 +98,10 @@ def _row(rule: RuleView, model: DecisionList) -> list[Cell]:
         (rule.id, "text"),
         *((in_words(phrases), "text") if phrases else (_ANYTHING, "faint") for phrases in tests),
         (rule.label, "label") if fits_a_number else (str(rule.label), "text label"),
-        (rule.probability, "share"),
-        (rule.decided, "count"),
-        (rule.right, "count"),
+        *(
+            (getattr(rule, name), "share" if name in ("probability", "score") else "count")
+            for name in _figures_of(model)
+        ),
         (rule.bound, "share"),
         ("\n".join(rule.comments) or None, "text"),
     ]

@@ -12,6 +12,7 @@ from rulegen.learning.trees.build import build_tree, growth_for, predictions
 from rulegen.learning.trees.entropy import TIE
 from rulegen.learning.trees.nodes import Tree
 from rulegen.learning.trees.split import Growth
+from rulegen.options import bands_in
 from rulegen.parallel import each
 
 # Trees are cheap on a small table, so it gets more of them.
@@ -22,6 +23,8 @@ _ROW_SHARE, _COLUMN_SHARE = 0.85, 0.8
 _FIRST_TREE_ROWS, _TREE_ROWS, _ROWS_A_CLASS = 40_000, 20_000, 200
 _FEWEST_OF_A_CLASS = 20
 _TRIAL_ROWS = 500
+# Risk work wants large groups on many columns, so its trees are many, shallow and unlike each other.
+_GROUP_TREES, _GROUP_DEPTH, _GROUP_SHARE, _GROUP_ROWS, _GROUP_COLUMNS = 32, 5, 0.03, 0.6, 0.4
 _MAX_DEPTH, _STUNTED = 24, 3
 # A list for many classes needs many rules. With few, further candidates cost time and gain nothing.
 _CANDIDATES, _CANDIDATES_A_CLASS, _MOST_CANDIDATES = 5_000, 400, 40_000
@@ -50,8 +53,12 @@ class _Grown(NamedTuple):
 
 def find_candidates(sample: Sample, random: np.random.Generator) -> Candidates:
     """Return the paths, to leaves and to inner nodes, that cover the most rows of their class."""
-    streams = random.spawn(_TREES_IF_SMALL if is_small(sample) else _TREES)
-    draws = _expected_draws(sample, 1.0, _FIRST_TREE_ROWS), _expected_draws(sample, _ROW_SHARE, _TREE_ROWS)
+    by_groups = sample.problem.options.chooses_groups
+    streams = random.spawn(_GROUP_TREES if by_groups else _TREES_IF_SMALL if is_small(sample) else _TREES)
+    draws = (
+        _expected_draws(sample, 1.0, _FIRST_TREE_ROWS),
+        _expected_draws(sample, _GROUP_ROWS if by_groups else _ROW_SHARE, _TREE_ROWS),
+    )
     whole = 2 if is_small(sample) else 1
     grown = each(
         "Growing trees",
@@ -84,10 +91,14 @@ def _grow_paths(
         max_depth=_MAX_DEPTH,
         collapses=not goal.has_uneven_costs,
     )
+    if options.chooses_groups:  # Groups must be large, and a test may part two rates though it changes no label.
+        least = min(_GROUP_SHARE, (options.max_hit_rate or 1) / 8, *(share / 4 for _, share in bands_in(options.bands)))
+        growth = growth._replace(max_depth=_GROUP_DEPTH, collapses=False, min_cases=max(5.0, expected.sum() * least))
     if sees_all:  # The second such tree has a branch for each value, as the textbook's has.
         growth = growth._replace(by_ratio=True, subsets=number == 0)
     else:
-        growth = growth._replace(columns_tried=max(2, math.ceil(_COLUMN_SHARE * len(sample.data.columns))))
+        share = _GROUP_COLUMNS if options.chooses_groups else _COLUMN_SHARE
+        growth = growth._replace(columns_tried=max(2, math.ceil(share * len(sample.data.columns))))
     # Whole weights are what the entropy table serves fastest.
     times = (expected + random.random(len(rows))).astype(np.int64)
     drawn = np.flatnonzero(times > 0) if times.any() else slice(None)
@@ -101,7 +112,10 @@ def _grow_paths(
     unseen = rows[times == 0][:_TRIAL_ROWS]
     trials = np.array([sample.labels[unseen], predictions(sample.data, tree, unseen)], np.intp)
     usage = _usage(paths, tree, len(sample.data.columns))
-    return _Grown(paths, tree.nodes["label"][paths.nodes], _promise(paths, tree, goal.focus), usage, trials)
+    labels = tree.nodes["label"][paths.nodes] if options.focus is None else np.ones_like(paths.nodes)
+    return _Grown(
+        paths, labels, _promise(paths, tree, options.focus is not None, options.chooses_groups), usage, trials
+    )
 
 
 def _expected_draws(sample: Sample, share: float, most_rows: int) -> np.ndarray:
@@ -115,14 +129,17 @@ def _expected_draws(sample: Sample, share: float, most_rows: int) -> np.ndarray:
     return np.maximum(expected, np.minimum(share, least / sizes.clip(1))[labels])
 
 
-def _promise(paths: Paths, tree: Tree, focus: bool) -> np.ndarray:
+def _promise(paths: Paths, tree: Tree, focus: bool, by_groups: bool) -> np.ndarray:
     """Rate each path by the cases that it gets right; 0 if it says nothing that its parent does not."""
     nodes = tree.nodes
     label, weight, errors, parent = (nodes[field] for field in ("label", "weight", "errors", "parent"))
     node, above = paths.nodes, parent[paths.nodes]
     is_purer = errors[node] * weight[above] < errors[above] * weight[node]
     is_news = (label[node] != label[above]) | (nodes["branches"][node] == 0) | is_purer
-    is_wanted = paths.ends & is_news & (weight[node] >= 0.5) & ((label[node] == 1) | (not focus))
+    is_for_focus = (
+        tree.counts[node, 1] * weight[0] > tree.counts[0, 1] * weight[node] if by_groups else label[node] == 1
+    )
+    is_wanted = paths.ends & (is_news | by_groups) & (weight[node] >= 0.5) & (is_for_focus | (not focus))
     # Midway between the path's share of the table and of its class, so that a rare class keeps its candidates.
     scale = np.sqrt(weight[0] * tree.counts[0].clip(1))[label[node]]
     return np.where(is_wanted, (weight[node] - errors[node]) / scale, 0.0)

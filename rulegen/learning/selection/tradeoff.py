@@ -12,7 +12,7 @@ _SLOPE, _LEAST_PRICE = 0.6, 0.14
 _USUAL_ROWS, _BY_ROWS = 1000, 0.08
 _BY_BITS, _FULL_SKILL = 0.9, 0.5
 # Where the trees surely do no better than guessing, what a list would find is luck, and must be far better to stay.
-_NO_SKILL, _AGAINST_NOISE = (0.1, 0.15), 3
+_NO_SKILL, _AGAINST_NOISE = (0.1, 0.15), 6
 # The target and the default read like two conditions, so the first real ones cost no more than their share.
 _OVERHEAD = 2
 

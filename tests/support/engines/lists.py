@@ -150,7 +150,7 @@ def learned():
         on_table(rulegen.learn(table, target=target, method=method), table.head(400))
         for table, target in tables
         for method in ("compact", "classic")
-    ]
+    ] + [on_table(rulegen.learn(*tables[-1], rank=1, bands="decline=5%,approve"), tables[-1][0].head(400))]
 
 
 def on_table(model, table):

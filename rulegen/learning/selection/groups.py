@@ -1,0 +1,171 @@
+"""Selection for risk work: rules are chosen by the groups of rows that they decide, and not by errors.
+
+A ranking wants groups of unlike rates, which is a low log-loss. A budget wants the richest rows that fit in it.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rulegen.learning.kernels import ZERO, kernel
+from rulegen.learning.rules.evidence import UNIT, Evidence, fill_cover, weigh_both
+from rulegen.learning.rules.extract import CodedRules
+from rulegen.learning.rules.order import Ranking
+from rulegen.learning.sample import Sample
+from rulegen.learning.selection.select import limits_of
+from rulegen.parallel import each_slice, report
+from rulegen.scoring.matching import first_matches
+
+# A condition must add this many nats to the log-likelihood, and this part of the root of the classes' entropy.
+_PRICE, _PRICE_BY_ROOT = 1.5, 0.035
+_RULE_SHARE = 0.25
+_PRIOR_ROWS = 4
+# After a look at all candidates, the next few rules come from those that gained most.
+_SHORTLIST, _STEPS_A_REVIEW = 200, 3
+# In nats, what a hit beyond chance is worth for each band that its group is above the last.
+_A_HIT_IN_A_BAND = 0.3
+# A budget takes the rule with the highest rate, less this many standard errors for each root of its charge.
+_CAUTION = 2.0
+_FULL = 0.97
+
+
+class GroupSelector:
+    """`chosen` lists candidates in their order. Counts have the other classes first and the focus second."""
+
+    def __init__(
+        self, sample: Sample, evidence: Evidence, meets: np.ndarray, ranking: Ranking, charges: np.ndarray
+    ) -> None:
+        self._sample, self._evidence, self._meets, self._ranking = sample, evidence, meets, ranking
+        self._charges, self._limits, self.chosen = charges + _RULE_SHARE, limits_of(sample), list[int]()
+        self._scales = 1 / (UNIT * sample.problem.goal.class_weights.clip(1e-12))
+
+    def rank(self, bands: Sequence[float]) -> None:
+        """Add the rule that gains most until none pays. Then let each rule give way to a better one."""
+        everyone, simplicity = np.arange(len(self._charges)), max(self._sample.problem.options.simplicity, 0.1)
+        entropy = max(-_worth(self._counts([]), ()), 0)
+        price = simplicity * (_PRICE + _PRICE_BY_ROOT * math.sqrt(entropy)) * self._unevenness
+        report("Selecting rules", 0.0)
+        while len(shortlist := self._add_best(everyone, bands, price)):
+            for _ in range(_STEPS_A_REVIEW):
+                shortlist = self._add_best(shortlist, bands, price) if len(shortlist) else shortlist
+            self._drop_idle(bands, price)
+        for rule in list(self.chosen):
+            self.chosen.remove(rule)
+            self._add_best(everyone, bands, price)
+
+    def _add_best(self, candidates: np.ndarray, bands: Sequence[float], price: float) -> np.ndarray:
+        """Add the candidate that gains most, and return the most promising ones; or none if none pays."""
+        counts, taken = self._counts(self.chosen), self._taken(candidates, self._evidence.costs) * self._scales
+        after = np.concatenate([counts - taken, taken.sum(axis=1, keepdims=True)], axis=1)
+        gains = _worth(after, bands) - _worth(counts, bands) - price * self._charges[candidates]
+        gains[~self._may_join(candidates, after[:, -1].sum(axis=1))] = -np.inf
+        if gains.max() <= 0:
+            return candidates[:0]
+        self.chosen = sorted([*self.chosen, int(candidates[gains.argmax()])])
+        return candidates[np.argsort(-gains, kind="stable")[:_SHORTLIST]]
+
+    def fill(self, budget: float) -> None:
+        """Add the rule whose further rows are richest in the focus, while they fit in a budget of rows."""
+        everyone, left, share = np.arange(len(self._charges)), budget, self._sample.problem.goal.shares[1]
+        while left > (1 - _FULL) * budget:
+            # Only what a rule takes from the default is new, wherever it stands.
+            counts = self._taken(everyone, self._evidence.costs, last_only=True)[:, 0] * self._scales
+            rows = self._taken(everyone, self._evidence.free_rows, last_only=True)[:, 0].sum(axis=1) / UNIT
+            rates = (counts[:, 1] + _PRIOR_ROWS * share) / (counts.sum(axis=1) + _PRIOR_ROWS)
+            doubt = _CAUTION * np.sqrt(self._charges * self._unevenness * rates * (1 - rates) / rows.clip(1))
+            # With few rules left, each must take its part of the budget.
+            least = left / 2 / min(self._limits.max_rules - len(self.chosen) or 1, 8)
+            is_fit = (
+                (least <= rows)
+                & (rows <= left)
+                & (rates >= self._limits.min_precision)
+                & self._may_join(everyone, rows)
+            )
+            worth = np.where(is_fit, rates - doubt, -np.inf)
+            if worth.max() <= share:
+                return
+            self.chosen, left = sorted([*self.chosen, int(worth.argmax())]), left - rows[worth.argmax()]
+
+    @property
+    def _unevenness(self) -> float:
+        weights = self._sample.row_weights
+        return 1.0 if weights is None else float(np.mean(weights**2))
+
+    def _may_join(self, candidates: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        sizes, limits = self._ranking.rules.sizes, self._limits
+        has_room = sizes[candidates] <= limits.max_conditions - sizes[self.chosen].sum()
+        return has_room & (rows >= limits.min_support) & (len(self.chosen) < limits.max_rules)
+
+    def _drop_idle(self, bands: Sequence[float], price: float) -> None:
+        worth = _worth(self._counts(self.chosen), bands)
+        for rule in list(self.chosen):
+            others = [each for each in self.chosen if each != rule]
+            if (without := _worth(self._counts(others), bands)) > worth - price * self._charges[rule]:
+                self.chosen, worth = others, without
+
+    def _groups(self, chosen: list[int]) -> np.ndarray:
+        tests, sizes, _ = self._ranking.rules
+        covers = [np.bitwise_and.reduce(self._meets[tests[rule, : sizes[rule]]]) for rule in chosen]
+        return first_matches(np.array([*covers, self._evidence.present]) & self._evidence.present)
+
+    def _counts(self, chosen: list[int]) -> np.ndarray:
+        by_word, middle = np.bitwise_count(self._groups(chosen)) * self._evidence.costs, self._evidence.starts[1]
+        return np.stack([by_word[:, :middle].sum(axis=1), by_word[:, middle:].sum(axis=1)], axis=1) * self._scales
+
+    def _taken(self, candidates: np.ndarray, weights: np.ndarray, *, last_only: bool = False) -> np.ndarray:
+        """Return the weight that each candidate would take from each group below its place, in each class."""
+        groups = self._groups(self.chosen)[-1 if last_only else 0 :]
+        places = np.searchsorted(self.chosen, candidates) * (not last_only)
+        taken, rules = np.zeros((len(candidates), len(groups), 2)), self._ranking.rules.take(candidates)
+
+        def weigh(part: slice) -> None:
+            cover = np.empty_like(groups[0])
+            _weigh_taken(
+                self._evidence, weights, self._meets, rules.take(part), places[part], groups, cover, taken[part]
+            )
+
+        each_slice(None, weigh, len(candidates), groups.size)
+        return taken
+
+
+@kernel
+def _weigh_taken(
+    evidence: Evidence,
+    weights: np.ndarray,
+    meets: np.ndarray,
+    rules: CodedRules,
+    places: np.ndarray,
+    groups: np.ndarray,
+    cover: np.ndarray,
+    taken: np.ndarray,
+) -> None:
+    for rule in range(len(places)):
+        fill_cover(evidence.present, meets, rules.tests[rule, : rules.sizes[rule]], ZERO, len(cover), cover)
+        for group in range(places[rule], len(groups)):
+            for label in range(2):
+                own = slice(evidence.starts[label], evidence.starts[label + 1])
+                taken[rule, group, label] = weigh_both(cover[own], groups[group][own], weights[own])
+
+
+def _worth(counts: np.ndarray, bands: Sequence[float]) -> Any:
+    """Return the log-likelihood of groups, and what they catch in the bands. The last two axes are group and class."""
+    others, hits = counts[..., 0], counts[..., 1]
+    rows = others + hits
+    share = hits.sum(axis=-1, keepdims=True) / rows.sum(axis=-1, keepdims=True)
+    rates = ((hits + _PRIOR_ROWS * share) / (rows + _PRIOR_ROWS)).clip(1e-12, 1 - 1e-12)
+    worth = hits * np.log(rates) + others * np.log1p(-rates)
+    if bands:
+        worth += _A_HIT_IN_A_BAND * (hits - share * rows) * (len(bands) - 1 - assign_bands(rows, rates, bands))
+    return worth.sum(axis=-1)
+
+
+def assign_bands(rows: np.ndarray, scores: np.ndarray, bands: Sequence[float]) -> np.ndarray:
+    """Return each group's band. Riskiest first, groups fill a band until one would take it past its share."""
+    order = np.argsort(-scores, axis=-1, kind="stable")
+    shares = np.take_along_axis(rows / rows.sum(axis=-1, keepdims=True), order, axis=-1)
+    in_order = np.zeros(rows.shape, np.intp)
+    for band, most in enumerate(bands[:-1]):
+        in_order += (in_order == band) & (np.cumsum(shares * (in_order == band), axis=-1) > most + 1e-12)
+    return np.take_along_axis(in_order, np.argsort(order, axis=-1), axis=-1)
