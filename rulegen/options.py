@@ -32,7 +32,7 @@ CONFIDENCES = (lambda value: 0 < value < 1, "between 0 and 1, as in 0.25")
 # A ranking and a budget each set the price of a mistake themselves, and need many candidates.
 _EXCLUSIVE = {"rank": ("focus", "balance", "cost", "method", "keep"), "max_hit_rate": ("balance", "cost", "method")}
 # These change no result, or have a place of their own in the file.
-_UNRECORDED = ("threads", "keep", "focus", "missing")
+_UNRECORDED = ("threads", "keep", "focus", "missing", "increasing", "decreasing")
 
 
 class Frame(Protocol):
@@ -213,6 +213,12 @@ class Budget(Checked):
     bands: str | Mapping[str, float | None] | None = declared(
         None, "With a rank, label the riskiest shares of the rows, as in decline=5%,refer=15%,approve.", "BANDS"
     )
+    increasing: Iterable[str] = declared(
+        (), "With a focus or a rank, risk never falls as COL rises.", "COL", repeats=True
+    )
+    decreasing: Iterable[str] = declared(
+        (), "With a focus or a rank, risk never rises as COL rises.", "COL", repeats=True
+    )
     keep: DecisionList | PathLike | None = declared(None, "Keep the rules of FILE on top, unchanged.", "FILE")
 
 
@@ -264,6 +270,8 @@ class Options(Hyperparameters, Seed, Weight):
             raise OptionError(f"{option.max_hit_rate} limits the rules for one class: name it with {option.focus}.")
         if self.bands is not None and self.rank is None:
             raise OptionError(f"{option.bands} label a ranked list: name its class with {option.rank}.")
+        if (self.increasing or self.decreasing) and self.focus is None and self.rank is None:
+            raise OptionError(f"a direction is that of one class's risk: name it with {option.focus} or {option.rank}.")
         bands_in(self.bands)
         usual = {name: () if about.repeats else default for name, default, about in declarations(Options)}
         for mode, others in _EXCLUSIVE.items():

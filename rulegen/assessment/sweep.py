@@ -155,7 +155,7 @@ def _draw(sweep: Sweep) -> "Figure":
     _require_matplotlib()
     from matplotlib.figure import Figure
 
-    measures = [each for each in sweep.measures if each is not Measure.ACCURACY][:2] or list(sweep.measures)
+    measures = sweep.measures[:2] if sweep.measures[-1] is Measure.KS else sweep.measures[:-1][:2] or sweep.measures
     figure = Figure(figsize=(7, 1.6 + 2.6 * len(measures)), dpi=150, layout="constrained")
     panels = figure.subplots(len(measures), sharex=True, squeeze=False)[:, 0]
     for axes, measure in zip(panels, measures, strict=True):

@@ -5,6 +5,7 @@ import numpy as np
 from rulegen.errors import OptionError, option
 from rulegen.learning.decoding import Found, only_default
 from rulegen.learning.problem import Problem
+from rulegen.learning.rules.directions import directed
 from rulegen.learning.rules.evidence import lay_out, meet_tests
 from rulegen.learning.rules.extract import extract, paths_of
 from rulegen.learning.rules.order import order
@@ -42,11 +43,13 @@ def find_classic(problem: Problem) -> Found:
     if not len(leaves):
         return only_default(sample)
     tests, rules = extract([paths], leaves, nodes["label"][leaves])
+    if not len((usable := directed(sample, tests, rules)).sizes):
+        return only_default(sample)
 
     blocks, unavoidable = evidence_blocks(sample, None)
     evidence, codes = lay_out(blocks, sample.classes)
     meets = meet_tests(codes, tests)
-    pruned = prune_rules(evidence, meets, rules, options.rule_estimate, options.max_conditions).distinct()
+    pruned = prune_rules(evidence, meets, usable, options.rule_estimate, options.max_conditions).distinct()
     ranking = order(evidence, meets, pruned, options.rule_estimate)
 
     limits = limits_of(sample)

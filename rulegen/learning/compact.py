@@ -4,6 +4,7 @@ import numpy as np
 
 from rulegen.learning.decoding import Found, only_default
 from rulegen.learning.problem import Problem
+from rulegen.learning.rules.directions import directed, leanings
 from rulegen.learning.rules.evidence import lay_out, meet_tests
 from rulegen.learning.rules.order import order
 from rulegen.learning.rules.prune import prune_rules, shortened
@@ -31,7 +32,8 @@ def find_compact(problem: Problem) -> Found:
     exact, sample = sample, binned(sample, _BINS)
     random = np.random.default_rng(options.seed)
     tests, paths, usage, skill = find_candidates(sample, random)
-    if not len(paths.sizes):
+    usable = directed(sample, tests, paths)
+    if not len(usable.sizes):
         return only_default(sample)
 
     by_groups = options.chooses_groups
@@ -42,16 +44,24 @@ def find_compact(problem: Problem) -> Found:
     )
     evidence, codes = lay_out(blocks, sample.classes)
     meets = meet_tests(codes, tests, SPARE_TESTS)
-    pruned = prune_rules(evidence, meets, paths, options.rule_estimate, options.max_conditions)
+    pruned = prune_rules(evidence, meets, usable, options.rule_estimate, options.max_conditions)
     deepest = _DEEPEST_SHORTENED if is_small(sample) or by_groups else _SHORT_RULE + 1
-    short = shortened(paths, deepest, min(_SHORT_RULE, options.max_conditions or _SHORT_RULE))
+    short = shortened(usable, deepest, min(_SHORT_RULE, options.max_conditions or _SHORT_RULE))
     ranking = order(evidence, meets, short.joined(pruned).distinct(), options.rule_estimate)
 
     charges = charges_for(exact, sample.data, usage)
     if by_groups:
         rules = ranking.rules.take(
             _by_groups(
-                GroupSelector(sample, evidence, meets, ranking, charges_of_rules(charges, tests, ranking.rules)), sample
+                GroupSelector(
+                    sample,
+                    evidence,
+                    meets,
+                    ranking,
+                    charges_of_rules(charges, tests, ranking.rules),
+                    np.sign(leanings(sample, tests, ranking.rules).sum(axis=1)),
+                ),
+                sample,
             )
         )
         return Found(sample, tests, rules, paths, rules, 0)

@@ -13,8 +13,10 @@ import numpy as np
 
 from rulegen.columns.cleaning import merged
 from rulegen.columns.column import FEWEST_ROWS_SHOWN, Column
+from rulegen.errors import OptionError
 from rulegen.learning.problem import Problem
 from rulegen.learning.selection.groups import assign_bands
+from rulegen.logic.directions import breaches
 from rulegen.logic.search import OutOfEffortError, RuleSearch
 from rulegen.model import (
     FIRST_MATCH_REMARK,
@@ -64,7 +66,13 @@ def finish(
             # A last rule that takes all the remaining rows is the default in disguise.
             return finish(problem, rules, labels[positions[-1]], positions[:-1])
     model = as_list(problem, [rules[position] for position in positions], classes[default])
-    return _counted(problem, model, covers[positions], [counts[position] for position in positions]), positions
+    model = _counted(problem, model, covers[positions], [counts[position] for position in positions])
+    # Selection went by rates, and smoothing or more rows may have turned two scores round.
+    for breach in breaches(model) if problem.kept or problem.options.rank is not None else ():
+        if (place := min(breach.rules) - (len(model.rules) - len(positions))) < 0:
+            raise OptionError(f'the kept rules go against the {breach.direction} direction of "{breach.column}".')
+        return finish(problem, rules, default, positions[:place] + positions[place + 1 :])
+    return model, positions
 
 
 def _counted(problem: Problem, model: RuleList, covers: np.ndarray, counts: Sequence[Count]) -> RuleList:
@@ -94,8 +102,9 @@ def _with_actions(model: RuleList, decisions: Sequence[Decisions], options: Opti
     if options.bands is not None:
         labels, shares = zip(*bands_in(options.bands), strict=True)
         bands = assign_bands(rows, scores, shares)
+    learned = (*(each for each in options.record() if each[0] in _OF_ACTIONS), *model.learned)
     rules = tuple(replace(rule, label=labels[band]) for rule, band in zip(model.rules, bands, strict=False))
-    return replace(model, rules=rules, default=labels[bands[-1]], outcomes=labels, learned=options.record())
+    return replace(model, rules=rules, default=labels[bands[-1]], outcomes=labels, learned=learned)
 
 
 def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleList:
@@ -106,7 +115,8 @@ def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleLi
     ids = (f"R{number}" for number in count(1) if f"r{number}" not in taken_ids)
     rules = (*kept.rules, *(replace(rule, id=next(ids)) for rule in learned))
     labels = {default, *(rule.label for rule in rules)}
-    remarks = kept.target_comments.above
+    remarks, spelled = kept.target_comments.above, {column.name: name for name, column in training.reserved.items()}
+    directions = [(direction, spelled.get(name, name)) for name, direction in problem.directions.items()]
     return replace(
         kept,
         inputs=_inputs(problem, kept, rules),
@@ -120,7 +130,7 @@ def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleLi
         target_cleaning=_shown(training.cleanings.get(training.target.name, NO_CLEANING), labels),
         outcomes=tuple(sorted({*labels, *kept.outcomes, *_common(training.target), *goal.classes[1:] * goal.focus})),
         focus=goal.classes[1] if goal.focus else None,
-        learned=tuple(each for each in problem.options.record() if each[0] not in _OF_ACTIONS),
+        learned=(*(each for each in problem.options.record() if each[0] not in _OF_ACTIONS), *directions),
     )
 
 

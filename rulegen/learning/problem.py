@@ -20,6 +20,7 @@ from rulegen.columns.required import required_columns
 from rulegen.errors import Mention, OptionError, TableError, option
 from rulegen.language.reader import Rules, as_model
 from rulegen.learning.training import Training, prepare
+from rulegen.logic.directions import DIRECTIONS
 from rulegen.model import NO_CLEANING, Kind, Label, Statistics, kind_of
 from rulegen.model.bounds import estimated_accuracy
 from rulegen.model.figures import rounded_share
@@ -45,6 +46,7 @@ class Problem:
     goal: Goal
     held: np.ndarray
     taken: np.ndarray
+    directions: dict[str, str]
 
     @property
     def own_rows(self) -> np.ndarray | slice:
@@ -148,7 +150,23 @@ def problem_on(
         cases = Cases(training.target, training.by_name, weights=training.weights)
     held = _held_out(training, options) if held is None else held
     taken = np.zeros(len(cases), bool) if kept is None else cases.deciders(kept) < len(kept.rules)
-    return Problem(training, options, kept, cases, set_goal(cases, options), held, taken)
+    return Problem(
+        training, options, kept, cases, set_goal(cases, options), held, taken, _directions(training, options)
+    )
+
+
+def _directions(training: Training, options: Options) -> dict[str, str]:
+    """Return the direction of each column that was given one, by the column's own name."""
+    kinds, directions = {column.name: column.kind for column in training.by_name.values()}, dict[str, str]()
+    for direction in DIRECTIONS:
+        for name in sorted(Names(kinds).find_all(getattr(options, direction), f"to be {direction}")):
+            if not kinds[name].is_ordered:
+                raise OptionError(
+                    f'{Mention(direction)}: "{name}" is {kinds[name]}, which has no order. Give it as numbers.'
+                )
+            if directions.setdefault(name, direction) != direction:
+                raise OptionError(f'"{name}" cannot be both increasing and decreasing.')
+    return directions
 
 
 def kept_rules(keep: Rules | None) -> RuleList | None:

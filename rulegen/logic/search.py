@@ -39,6 +39,10 @@ class RuleSearch:
         self._steps_left = STEPS_AT_START
         self._needed = 0
 
+    def forget(self, column: str) -> None:
+        """Drop every test of a column, before any question is asked."""
+        self.boxes = [{name: cells for name, cells in box.items() if name != column} for box in self.boxes]
+
     def escaping(self, box: Box, avoided: int) -> Box | None:
         """Return a part of the box that meets none of the avoided rules, or None if they cover it."""
         self._steps_left += STEPS_A_QUESTION

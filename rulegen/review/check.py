@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from rulegen.errors import nearest
 from rulegen.language.printer import format_conditions
 from rulegen.language.source import Document
+from rulegen.logic.directions import breaches
 from rulegen.logic.search import OutOfEffortError, RuleSearch
 from rulegen.logic.space import Space, is_empty, members
 from rulegen.model import Condition, format_name, format_value
 from rulegen.review.findings import Finding, Findings, Level, finding, label_finding, rule_finding, unless_counted
-from rulegen.wording import listed, loosely
+from rulegen.wording import listed, loosely, rule_name
 
 if TYPE_CHECKING:
     from rulegen.scoring.counting import Cases
@@ -38,10 +39,26 @@ def _lint(document: Document) -> Iterator[Finding]:
         else:
             yield from _redundant_conditions(document, search.space, position)
             yield from _place_in_list(document, search, position)
+    yield from _wrong_directions(document)
     yield from _undeclared_values(document)
     yield from _lookalike_labels(document)
     yield from _unused_inputs(document)
     yield from _stale_statistics(document)
+
+
+def _wrong_directions(document: Document) -> Iterator[Finding]:
+    rules = document.model.all_rules
+    try:
+        for column, direction, values, positions in breaches(document.model):
+            low, high = (
+                f"{rule_name(rules[at].id)} at {format_value(value)}"
+                for at, value in zip(positions, values, strict=True)
+                if value is not None
+            )
+            message = f"breaks the {direction} direction of {format_name(column)}: a row goes from {low} to {high}."
+            yield rule_finding(document, min(positions), "direction", message)
+    except OutOfEffortError:
+        yield finding(document, document.statements["learned"], "unsettled", "The directions could not be proven.")
 
 
 def _suggestion(value: str, known: Sequence[str]) -> str:

@@ -123,6 +123,9 @@ def test_budgets_hold_on_all_rows_of_a_sampled_table(tmp_path):
         ({"focus": 1, "max_hit_rate": 5}, "between 0 and 1"),
         ({"rank": 1, "focus": 0}, "does not go with"),
         ({"rank": 7}, "no class"),
+        ({"rank": 1, "increasing": "home"}, "no order"),
+        ({"rank": 1, "increasing": "debt", "decreasing": "debt"}, "both"),
+        ({"increasing": "debt"}, "name it with"),
     ],
 )
 def test_impossible_requests(options, message):
@@ -152,3 +155,68 @@ def test_every_command_takes_a_banded_list(run):
     assert run("check", "r.rules", "t.csv").exit_code == run("diff", "r.rules", "r.rules", "t.csv").exit_code == 0
     assert run("export", "r.rules", "--to", "xlsx", "-o", "r.xlsx").exit_code == 0
     assert run("learn", "t.csv", "--target", "y", "--rank", "1", "--trace").exit_code == 0
+
+
+def grid():
+    """Rows on and beside any threshold that a list can have, with `bureau` rising fastest."""
+    debts = [np.nan, *np.linspace(0, 1, 41)]
+    axes = {
+        "home": ["own", "rent", "other"],
+        "amount": [1000, 9000, 19000],
+        "debt": debts,
+        "bureau": range(450, 900, 5),
+    }
+    return pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(index=False)
+
+
+def wavy():
+    """The risk falls with `bureau`, but for a stretch where it leaps."""
+    rows = loans()
+    return rows.assign(y=rows["y"] | rows["bureau"].between(700, 725) & (rows["home"] != "own"))
+
+
+def rises_somewhere(model):
+    risk = model.explain(grid(), outputs=["score"])["score"] if model.has_actions else model.predict(grid())
+    return (np.diff(risk.to_numpy(float).reshape(-1, 90)) > 0).any()
+
+
+@quick
+@given(
+    controls,
+    st.sampled_from(
+        [
+            {"rank": 1},
+            {"rank": 1, "bands": BANDS},
+            {"focus": 1},
+            {"focus": 1, "max_hit_rate": 0.1},
+            {"focus": 1, "method": "classic"},
+        ]
+    ),
+)
+def test_a_direction_holds_on_every_row(limits, goal):
+    model = rulegen.learn(wavy(), "y", decreasing=["Bureau"], increasing="debt", **goal, **limits)
+    assert not rises_somewhere(model)
+    assert "direction" not in [finding.code for finding in rulegen.check(model)]
+
+
+@pytest.mark.parametrize("goal", [{"rank": 1}, {"focus": 1}])
+def test_check_finds_a_direction_that_a_list_does_not_keep(goal):
+    free = rulegen.learn(wavy(), "y", **goal)
+    claimed = rulegen.loads(str(free).replace("learned (", 'learned (decreasing = "bureau", '))
+    assert rises_somewhere(claimed)
+    assert "direction" in [finding.code for finding in rulegen.check(claimed)]
+    assert "bureau" in rulegen.learn(wavy(), "y", decreasing="bureau", **goal).kinds
+
+
+@pytest.mark.parametrize(("last", "is_breach"), [("z > 0", False), ("z > 1", True)])
+def test_a_contrary_test_is_a_breach_only_if_some_row_shows_it(last, is_breach):
+    model = rulegen.loads(
+        'format 2 target y focus 1 learned (increasing = "x") input x: number input z: number '
+        f"rule a: if x < 5 and z > 0 then 1 rule b: if {last} then 1 default 0"
+    )
+    assert ("direction" in [finding.code for finding in rulegen.check(model)]) == is_breach
+
+
+def test_a_direction_holds_on_a_sampled_table(tmp_path):
+    wavy().to_parquet(path := tmp_path / "t.parquet")
+    assert not rises_somewhere(rulegen.learn(path, "y", sample=1000, rank=1, decreasing="bureau"))

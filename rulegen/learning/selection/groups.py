@@ -35,8 +35,15 @@ class GroupSelector:
     """`chosen` lists candidates in their order. Counts have the other classes first and the focus second."""
 
     def __init__(
-        self, sample: Sample, evidence: Evidence, meets: np.ndarray, ranking: Ranking, charges: np.ndarray
+        self,
+        sample: Sample,
+        evidence: Evidence,
+        meets: np.ndarray,
+        ranking: Ranking,
+        charges: np.ndarray,
+        leanings: np.ndarray,
     ) -> None:
+        self._leanings = leanings
         self._sample, self._evidence, self._meets, self._ranking = sample, evidence, meets, ranking
         self._charges, self._limits, self.chosen = charges + _RULE_SHARE, limits_of(sample), list[int]()
         self._scales = 1 / (UNIT * sample.problem.goal.class_weights.clip(1e-12))
@@ -61,6 +68,8 @@ class GroupSelector:
         after = np.concatenate([counts - taken, taken.sum(axis=1, keepdims=True)], axis=1)
         gains = _worth(after, bands) - _worth(counts, bands) - price * self._charges[candidates]
         gains[~self._may_join(candidates, after[:, -1].sum(axis=1))] = -np.inf
+        if self._leanings.any():
+            gains[self._turns_back(candidates, after)] = -np.inf
         if gains.max() <= 0:
             return candidates[:0]
         self.chosen = sorted([*self.chosen, int(candidates[gains.argmax()])])
@@ -97,6 +106,20 @@ class GroupSelector:
         sizes, limits = self._ranking.rules.sizes, self._limits
         has_room = sizes[candidates] <= limits.max_conditions - sizes[self.chosen].sum()
         return has_room & (rows >= limits.min_support) & (len(self.chosen) < limits.max_rules)
+
+    def _turns_back(self, candidates: np.ndarray, after: np.ndarray) -> np.ndarray:
+        """A rule that leans to the riskier side must be riskier than each group below it, and the reverse."""
+        rates, groups = after[..., 1] / after.sum(axis=-1).clip(1e-12), len(self.chosen) + 1
+        own_places = np.searchsorted(self.chosen, candidates) - 0.5
+        places = np.column_stack([np.tile(np.arange(groups), (len(candidates), 1)), own_places])
+        leanings = np.column_stack(
+            [np.tile([*self._leanings[self.chosen], 0], (len(candidates), 1)), self._leanings[candidates]]
+        )
+        turns = np.zeros(len(candidates), bool)
+        for group in range(groups + 1):
+            is_wrong_way = leanings[:, [group]] * (rates[:, [group]] - rates) < 0
+            turns |= (is_wrong_way & (places > places[:, [group]])).any(axis=1)
+        return turns
 
     def _drop_idle(self, bands: Sequence[float], price: float) -> None:
         worth = _worth(self._counts(self.chosen), bands)
