@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias, cast
@@ -32,7 +32,7 @@ CONFIDENCES = (lambda value: 0 < value < 1, "between 0 and 1, as in 0.25")
 # A ranking and a budget each set the price of a mistake themselves, and need many candidates.
 _EXCLUSIVE = {"rank": ("focus", "balance", "cost", "method", "keep"), "max_hit_rate": ("balance", "cost", "method")}
 # These change no result, or have a place of their own in the file.
-_UNRECORDED = ("threads", "keep", "focus", "missing", "increasing", "decreasing")
+_UNRECORDED = ("threads", "keep", "focus", "missing", "increasing", "decreasing", "ordered")
 
 
 class Frame(Protocol):
@@ -213,6 +213,7 @@ class Budget(Checked):
     bands: str | Mapping[str, float | None] | None = declared(
         None, "With a rank, label the riskiest shares of the rows, as in decline=5%,refer=15%,approve.", "BANDS"
     )
+    ordered: Mapping[str, Sequence[str]] | None = declared(None, "Give text an order, lowest first.", "COL=A,B,C")
     increasing: Iterable[str] = declared(
         (), "With a focus or a rank, risk never falls as COL rises.", "COL", repeats=True
     )

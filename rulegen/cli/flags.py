@@ -49,7 +49,7 @@ def table_among(data: str | None, table: str | None, options: Mapping[str, Any])
 def _settings(name: str, default: object, declaration: Declaration) -> dict[str, Any]:
     if default is False:
         return {"is_flag": True, "default": None, "help": declaration.help}
-    repeats, choices = declaration.repeats or name == "types", declaration.choices
+    repeats, choices = declaration.repeats or name in ("types", "ordered"), declaration.choices
     shown_default = "" if default in (None, ()) else f"  [default: {default}]"
     kind: Any = int if declaration.least is not None else float if declaration.within else str
     return {
@@ -71,6 +71,13 @@ def _types(_context: click.Context, _option: click.Parameter, settings: tuple[st
     return types
 
 
+def _orders(_context: click.Context, _option: click.Parameter, settings: tuple[str, ...]) -> dict[str, list[str]]:
+    parts = [setting.partition("=") for setting in settings]
+    if not all(equals for _, equals, _ in parts):
+        raise click.BadParameter("write it as COL=A,B,C, lowest first.")
+    return {name: [value.strip() for value in values.split(",")] for name, _, values in parts}
+
+
 def _fraction_or_file(_context: click.Context, _option: click.Parameter, given: str | None) -> float | str | None:
     try:
         return None if given is None else float(given)
@@ -85,4 +92,4 @@ def _budgets(_context: click.Context, _option: click.Parameter, given: str | Non
     return None if given is None else sorted(set(map(int, parts)))
 
 
-_PARSERS = {"types": _types, "validation": _fraction_or_file, "budgets": _budgets}
+_PARSERS = {"types": _types, "ordered": _orders, "validation": _fraction_or_file, "budgets": _budgets}

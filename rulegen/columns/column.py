@@ -24,6 +24,7 @@ class Column:
     - text and boolean: signed integer positions in `categories`, which is sorted, or MISSING_CODE.
 
     `exact` holds the whole numbers of a column that has gaps and is too large for floats to hold exactly.
+    `order` lists text from lowest to highest, where the learner is to know it.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Column:
     values: np.ndarray
     categories: tuple[Label, ...] = ()
     exact: np.ndarray | None = None
+    order: tuple[str, ...] = ()
 
     @property
     def is_ordered(self) -> bool:
@@ -40,6 +42,13 @@ class Column:
     def held(self) -> np.ndarray:
         """The values as exactly as the column has them. Only `missing` says which of these are gaps."""
         return self.values if self.exact is None else self.exact
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """The values of a column that is ordered, or the places of text in its `order`."""
+        if not self.order:
+            return self.values
+        return np.array([*map(self.order.index, map(str, self.categories)), np.nan])[self.values]
 
     def missing(self) -> np.ndarray:
         """Return a mask of the rows that have no value."""

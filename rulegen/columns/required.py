@@ -48,7 +48,7 @@ def required_columns(model: DecisionList, names: Names, *, with_target: bool = F
     """Find the inputs that the rules use, and the target if asked."""
     values: dict[str, list[Value]] = defaultdict(list)
     for condition in model.conditions:
-        values[condition.column] += condition.values
+        values[condition.column] += condition.plain.values
     needs = []
     for used in model.used_inputs:
         column, tested = names.find(used.name, "for the rules to test"), _text(*values[used.name])

@@ -94,7 +94,7 @@ def rule_views(model: DecisionList, outputs: Sequence[Output] = OUTPUTS) -> list
 
 def with_aliases(conditions: Sequence[Condition], model: DecisionList) -> tuple[Condition, ...]:
     """Return conditions that name the other spellings of their values too, so that no target need translate them."""
-    return tuple(_with_aliases(condition, model.cleanings[condition.column]) for condition in conditions)
+    return tuple(_with_aliases(condition.plain, model.cleanings[condition.column]) for condition in conditions)
 
 
 def _with_aliases(condition: Condition, cleaning: Cleaning) -> Condition:

@@ -113,7 +113,9 @@ class _Builder:
         written = self._written[place.position][place.condition]
         return start_of(written.values[place.value] if place.part == "value" else getattr(written, place.part))
 
-    def _add_input(self, keyword: Token, name: Token, kind: Token, listed: Node | None, *cleaning: Node) -> None:
+    def _add_input(
+        self, keyword: Token, name: Token, kind: Token, ordered: Token | None, listed: Node | None, *cleaning: Node
+    ) -> None:
         *members, last = [kind] if listed is None else listed.children
         position, span = len(self._inputs), _span(keyword, _last_token(cleaning[-1]) if cleaning else last)
         self._tokens[Place("input", position)] = name
@@ -124,6 +126,7 @@ class _Builder:
             tuple(map(self._value, members)),
             self._comments.take([span])[0],
             self._cleaning(cleaning),
+            ordered is not None,
         )
 
     def _cleaning(self, parts: Sequence[Node]) -> Cleaning:

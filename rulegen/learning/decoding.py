@@ -77,10 +77,10 @@ class Decoder:
             return Condition(column.name, Operator.MISSING if low == MISSING else Operator.NOT_MISSING)
         if side == UPPER:
             threshold, is_above = self._threshold(index, high)
-            return Condition(column.name, Operator.LESS if is_above else Operator.AT_MOST, threshold)
+            return Condition(column.name, Operator.LESS if is_above else Operator.AT_MOST, threshold, column.order)
         if side == LOWER:
             threshold, is_above = self._threshold(index, low - 1)
-            return Condition(column.name, Operator.AT_LEAST if is_above else Operator.GREATER, threshold)
+            return Condition(column.name, Operator.AT_LEAST if is_above else Operator.GREATER, threshold, column.order)
         if first_word == NO_SET:
             return Condition(column.name, Operator.EQUAL, column.categories[low - 1])
         size = len(column.categories)
@@ -99,6 +99,8 @@ class Decoder:
 
     def _in_gap(self, index: int, below: float, above: float, is_whole: bool) -> tuple[Value, bool]:
         column = self._columns[index]
+        if column.order:
+            return column.order[int(above)], True
         if column.kind is Kind.DATE:
             first_of_month = (EPOCH + datetime.timedelta(above)).replace(day=1)
             if self._rounds and (first_of_month - EPOCH).days > below:
@@ -112,7 +114,7 @@ class Decoder:
 
     def _distinct(self, index: int) -> tuple[np.ndarray, bool]:
         if index not in self._numbers:
-            values = np.sort(self._columns[index].values)
+            values = np.sort(self._columns[index].numbers)
             distinct = values[np.append(True, values[1:] != values[:-1]) & (values == values)]
             is_whole = distinct.dtype.kind != "f" or bool(
                 np.all((distinct == np.rint(distinct)) & (np.isinf(distinct) | (abs(distinct) <= 2**53)))

@@ -219,7 +219,12 @@ def _inputs(problem: Problem, kept: RuleList, rules: Sequence[Rule]) -> tuple[In
         declared = (
             inputs[name] if kept.kinds.get(name) is column.kind else _declared(column, named[name], inputs.get(name))
         )
-        values = tuple(map(str, dict.fromkeys((*declared.values, *named[name])))) if declared.values else ()
+        if column.order and declared.ordered and declared.values != column.order:
+            raise OptionError(f'the kept rules give "{name}" another order.')
+        declared = replace(declared, values=column.order, ordered=True) if column.order else declared
+        values = declared.values
+        if values and not declared.ordered:
+            values = tuple(map(str, dict.fromkeys((*values, *named[name]))))
         cleaning = merged(
             declared.cleaning, _shown(training.cleanings.get(column.name, NO_CLEANING), {*values, *named[name]})
         )
@@ -229,6 +234,8 @@ def _inputs(problem: Problem, kept: RuleList, rules: Sequence[Rule]) -> tuple[In
 
 def _declared(column: Column, named: Collection[Value], earlier: Input | None) -> Input:
     """List a column's values only if they are few, and if none that a few rows have would be shown by this alone."""
+    if column.order:
+        return Input(column.name, column.kind, column.order, earlier.comments if earlier else NO_COMMENTS, ordered=True)
     has_few = column.kind is Kind.TEXT and len(column.categories) <= FEW_VALUES
     is_listed = has_few and {*_common(column), *named} >= set(column.categories)
     values = tuple(map(str, column.categories)) if is_listed else ()

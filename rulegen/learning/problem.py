@@ -157,13 +157,11 @@ def problem_on(
 
 def _directions(training: Training, options: Options) -> dict[str, str]:
     """Return the direction of each column that was given one, by the column's own name."""
-    kinds, directions = {column.name: column.kind for column in training.by_name.values()}, dict[str, str]()
+    columns, directions = {column.name: column for column in training.by_name.values()}, dict[str, str]()
     for direction in DIRECTIONS:
-        for name in sorted(Names(kinds).find_all(getattr(options, direction), f"to be {direction}")):
-            if not kinds[name].is_ordered:
-                raise OptionError(
-                    f'{Mention(direction)}: "{name}" is {kinds[name]}, which has no order. Give it as numbers.'
-                )
+        for name in sorted(Names(columns).find_all(getattr(options, direction), f"to be {direction}")):
+            if not (columns[name].is_ordered or columns[name].order):
+                raise OptionError(f'{Mention(direction)}: "{name}" has no order. Give it one with {option.ordered}.')
             if directions.setdefault(name, direction) != direction:
                 raise OptionError(f'"{name}" cannot be both increasing and decreasing.')
     return directions
@@ -199,6 +197,7 @@ def _prepare(frame: pd.DataFrame, target: object, options: Options, kept: RuleLi
         reserve=[used.name for used in kept.used_inputs] if kept else (),
         weight=options.weight,
         missing=options.missing_words,
+        ordered=options.ordered,
     )
 
 

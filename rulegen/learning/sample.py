@@ -44,8 +44,8 @@ def encode_columns(columns: Sequence[Column], rows: np.ndarray, row_count: int, 
 
     def encode_one(index: int) -> np.ndarray:
         column = columns[index]
-        if column.is_ordered:
-            return _encode_numbers(column.values.take(rows), most_codes or row_count, codes[index])
+        if column.is_ordered or column.order:
+            return _encode_numbers(column.numbers.take(rows), most_codes or row_count, codes[index])
         np.add(column.values.take(rows), 1, out=codes[index], dtype=np.int32, casting="unsafe")
         return np.zeros(len(column.categories))
 
@@ -53,7 +53,9 @@ def encode_columns(columns: Sequence[Column], rows: np.ndarray, row_count: int, 
         return [encode_one(index) for index in range(len(columns))[part]]
 
     parts = each_slice("Encoding columns", encode_part, len(columns), 64 * row_count)
-    return assemble(codes, [tops for part in parts for tops in part], [column.is_ordered for column in columns])
+    return assemble(
+        codes, [tops for part in parts for tops in part], [each.is_ordered or bool(each.order) for each in columns]
+    )
 
 
 def assemble(codes: np.ndarray, tops: Sequence[np.ndarray], ordered: Sequence[bool] | np.ndarray) -> Encoded:

@@ -105,7 +105,9 @@ def _finish_on_all_rows(
 
     covers = zip(probes, patterns.covers(probes), strict=True)
     incomplete = {probe.conditions[0].column for probe, cover in covers if cover.any()}
-    inputs = (replace(each, values=()) if each.name in incomplete else each for each in model.inputs)
+    inputs = (
+        replace(each, values=()) if each.name in incomplete and not each.ordered else each for each in model.inputs
+    )
     above = [line for line in model.target_comments.above if not line.startswith(_REMARK)]
     above.append(f"{_REMARK}{sample.training.rows:,} of the table's {patterns.rows:,} rows.")
     model = replace(model, inputs=tuple(inputs), target_comments=replace(model.target_comments, above=tuple(above)))

@@ -19,7 +19,7 @@ from rulegen.columns.names import Names
 from rulegen.columns.notation import Origin
 from rulegen.errors import OptionError, TableError, option
 from rulegen.learning.kernels import kernel, stirred
-from rulegen.model import Cleaning, Kind
+from rulegen.model import Cleaning, Kind, format_value
 from rulegen.options import Types
 from rulegen.scoring.counting import read_weights
 from rulegen.tables.limits import check_width
@@ -90,6 +90,7 @@ def prepare(
     reserve: Iterable[str] = (),
     weight: Any = None,
     missing: Sequence[str] = (),
+    ordered: Mapping[str, Sequence[str]] | None = None,
 ) -> Training:
     """Encode a table for learning. The table is never changed, and its numbers are not copied unless rows drop out."""
     frame = as_frame(table)
@@ -104,13 +105,18 @@ def prepare(
             raise OptionError(f'"{weight}" cannot be both the target and the weight.')
     if clash := ignored & {*used, target_name}:
         raise OptionError(f'"{min(clash)}" cannot be both ignored and used.')
-    encoder = _Encoder(frame, names, names.kinds(types), target_name, missing)
+    orders = {names.find(name, "to put in order"): tuple(map(str, order)) for name, order in (ordered or {}).items()}
+    encoder = _Encoder(frame, names, dict.fromkeys(orders, Kind.TEXT) | names.kinds(types), target_name, missing)
     inputs = [name for name in names.all if name != target_name and name not in ignored]
     judged = {
         name: encoder.column(name) if name in used else encoder.judged(name, is_only_input=len(inputs) == 1)
         for name in inputs
     }
-    columns = {name: column for name, column in judged.items() if isinstance(column, Column)}
+    columns = {
+        name: _in_order(column, orders.get(name), encoder.series[name])
+        for name, column in judged.items()
+        if isinstance(column, Column)
+    }
     found = {asked: names.find(asked, "in the table") for asked in reserve}
     return Training(
         target=encoder.classes,
@@ -159,6 +165,25 @@ class _Encoder:
 
     def _values(self, name: str) -> Values:
         return values_of(name, self.series[name], self.kinds.get(name))
+
+
+def _in_order(column: Column, order: tuple[str, ...] | None, series: pd.Series) -> Column:
+    """Give text the order that was asked for, or that it has as an ordered Categorical."""
+    if order is None:
+        own = (
+            tuple(map(str, series.cat.categories))
+            if getattr(series.dtype, "ordered", False) and hasattr(series, "cat")
+            else ()
+        )
+        is_usable = column.kind is Kind.TEXT and len(own) > 1 and set(own) >= set(column.categories)
+        return replace(column, order=own) if is_usable else column
+    if column.kind is not Kind.TEXT or len(set(order)) < max(len(order), 2):
+        raise OptionError(
+            f'{option.ordered}: "{column.name}" must be text, with two or more different values in order.'
+        )
+    for value in sorted(set(map(str, column.categories)) - set(order)):
+        raise OptionError(f'{option.ordered}: "{column.name}" also has {format_value(value)}. Give it its place.')
+    return replace(column, order=order)
 
 
 def _named_target(frame: pd.DataFrame, target: object) -> object:

@@ -22,7 +22,7 @@ class Breach(NamedTuple):
 
 def breaches(model: DecisionList) -> Iterator[Breach]:
     """Yield a breach of each direction that the list records and does not keep. May raise `OutOfEffortError`."""
-    used = {declared.name for declared in model.used_inputs if declared.kind.is_ordered}
+    used = {declared.name for declared in model.used_inputs if declared.kind.is_ordered or declared.ordered}
     for direction, column in model.learned:
         if direction in DIRECTIONS and column in used and model.focus is not None:
             yield from islice(_breaches_of(model, str(column), direction), 1)
@@ -32,9 +32,10 @@ def _breaches_of(model: DecisionList, column: str, direction: str) -> Iterator[B
     search, risks = RuleSearch(model), _risks(model)
     axis = search.space.axes[column]
     admitted = [box.get(column, axis.full) for box in search.boxes]
+    in_order = axis.full & (sum(map(axis.cell, model.orders.get(column, ()))) or ~MISSING)
     # Two rows that differ only in this column meet the same rules, but for their tests of it.
     search.forget(column)
-    for cells in pairwise(members(axis.full & ~MISSING)):
+    for cells in pairwise(members(in_order)):
         low, high = (sum(1 << rule for rule, mask in enumerate(admitted) if mask >> cell & 1) for cell in cells)
         for before, after in product(members(low), members(high)):
             is_wrong_way = any(DIRECTIONS[direction] * (risk[after] - risk[before]) < 0 for risk in risks)

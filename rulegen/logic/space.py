@@ -35,6 +35,7 @@ class Axis:
 
     def admitted(self, condition: Condition) -> int:
         """Return the cells in which a condition holds."""
+        condition = condition.plain
         named = reduce(or_, map(self.cell, condition.values), 0) & self.full
         present = self.full & ~MISSING
         match condition.operator:

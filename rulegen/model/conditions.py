@@ -4,7 +4,7 @@ Code that tells operators apart does so with a `match` that ends in `assert_neve
 lacks. So a new operator fails the type check or is refused by name, and is never taken for another.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import Any, assert_never
@@ -62,11 +62,15 @@ LIMITS = LOWER_LIMITS | UPPER_LIMITS
 
 @dataclass(frozen=True)
 class Condition:
-    """A test of one input. `value` is a tuple for `in` and `not in`, and None for `is missing` and `is not missing`."""
+    """A test of one input. `value` is a tuple for `in` and `not in`, and None for `is missing` and `is not missing`.
+
+    A limit on ordered text gets its input's `order` when it is put in a list.
+    """
 
     column: str
     operator: Operator
     value: Value | tuple[Value, ...] | None = None
+    order: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.operator, Operator):
@@ -88,10 +92,23 @@ class Condition:
     @cached_property
     def spelled(self) -> tuple[str, ...]:
         """The test as a seal digests it: the same for any order of a set, and for 7 as for 7.0."""
-        return (self.column, str(self.operator), *sorted(set(map(typed_spelling, self.values))))
+        return (self.column, str(self.operator), *sorted(set(map(typed_spelling, self.plain.values))))
+
+    @cached_property
+    def plain(self) -> "Condition":
+        """The same test without an order: a limit on ordered text is the set of the values that it admits."""
+        return Condition(self.column, Operator.IN, self.admitted) if self.order else self
+
+    @property
+    def admitted(self) -> tuple[str, ...]:
+        """The values of `order` that pass."""
+        by_place = Condition(self.column, self.operator, self.order.index(str(self.value)))
+        return tuple(value for place, value in enumerate(self.order) if by_place.holds(place))
 
     def holds(self, value: Any) -> bool:
         """Test a value of the input's kind. None is a missing value, which fails every test but `is missing`."""
+        if self.order:
+            return self.plain.holds(value)
         if value is None:
             return self.operator is Operator.MISSING
         match self.operator:

@@ -1,13 +1,13 @@
 """The plain model: an immutable, ordered list of rules that says exactly what its text says, and is always valid."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, Self, cast
 
 from rulegen.errors import ModelError, Place, UnknownLabelError, nearest
-from rulegen.model.conditions import Condition
+from rulegen.model.conditions import LIMITS, Condition
 from rulegen.model.figures import USUAL_SMOOTHING, Decisions, Statistics, digest, is_outdated, seal_of
 from rulegen.model.rules import DEFAULT_RULE_ID, NO_CLEANING, NO_COMMENTS, NOTATIONS, Cleaning, Comments, Input, Rule
 from rulegen.model.values import Kind, Label, Value, format_name, format_value, is_value, kind_of, typed_spelling
@@ -52,6 +52,7 @@ class DecisionList:
         # Every list is made here, so no parser, learner or edit can skip a check or forget to look at the seals.
         object.__setattr__(self, "inputs", tuple(self.inputs))
         object.__setattr__(self, "rules", tuple(self.rules))
+        object.__setattr__(self, "rules", tuple(_with_orders(self.rules, self.orders)))
         _validate(self)
         checked = tuple(map(_with_seals_checked, self.all_rules, self._counted()))
         vars(self).update(rules=checked[:-1], all_rules=checked)
@@ -76,6 +77,11 @@ class DecisionList:
     def kinds(self) -> dict[str, Kind]:
         """The kind of each input, by its name."""
         return {declared.name: declared.kind for declared in self.inputs}
+
+    @cached_property
+    def orders(self) -> dict[str, tuple[str, ...]]:
+        """The values of each ordered input, lowest first."""
+        return {declared.name: declared.values for declared in self.inputs if declared.ordered}
 
     @cached_property
     def cleanings(self) -> dict[str, Cleaning]:
@@ -161,6 +167,17 @@ class _Counted(NamedTuple):
     in_place: tuple[object, ...]
 
 
+def _with_orders(rules: Sequence[Rule], orders: Mapping[str, tuple[str, ...]]) -> Iterator[Rule]:
+    def order_of(condition: Condition) -> tuple[str, ...]:
+        return orders.get(condition.column, ()) if orders and condition.operator in LIMITS else ()
+
+    for rule in rules:
+        if any(each.order != order_of(each) for each in rule.conditions):
+            yield replace(rule, conditions=tuple(replace(each, order=order_of(each)) for each in rule.conditions))
+        else:
+            yield rule
+
+
 def _with_seals_checked(rule: Rule, counted: _Counted) -> Rule:
     stale, displaced = is_outdated(rule.recorded, counted.alone), is_outdated(rule.recorded_decisions, counted.in_place)
     return (
@@ -219,6 +236,8 @@ def _check_input(declared: Input, model: DecisionList, position: int, first: int
     if declared.name == model.target:
         raise ModelError(f"{name} is the target, so it cannot be an input too", "Remove this line", place)
     _check_cleaning(declared.cleaning, declared.kind, place)
+    if declared.ordered and len(set(declared.values)) < max(len(declared.values), 2):
+        raise ModelError(f"The order of {name} needs two or more different values", "List each once", place)
     for at, value in enumerate(declared.values):
         place = Place("listed value", position, value=at)
         if declared.kind is not Kind.TEXT:
@@ -253,9 +272,13 @@ def _check_condition(condition: Condition, model: DecisionList, position: int, i
         raise ModelError(
             f"{name} is not a declared input", f"{remedy} it above the rules: input {name}: {likely}", place
         )
-    if not condition.operator.applies_to(kind):
+    if condition.order and (condition.value not in condition.order or not condition.admitted):
+        limit = f"{condition.operator} {format_value(condition.values[0])}"
+        problem = f"No value in the order of {format_name(column)} is {limit}"
+        raise ModelError(problem, f"Name another of {format_value(condition.order)}", Place("value", position, index))
+    if not (condition.order or condition.operator.applies_to(kind)):
         problem = f"{format_name(column)} is declared as {kind}, which cannot be compared with {condition.operator}"
-        remedy = "Use =, != or in (...), or declare it as a number or a date"
+        remedy = "Use =, != or in (...), or declare it as a number, a date, or text ordered (...)"
         raise ModelError(problem, remedy, Place("operator", position, index))
     for raw, meaning in model.cleanings[column].aliases:
         if raw in condition.values:

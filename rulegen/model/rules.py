@@ -82,13 +82,17 @@ NO_CLEANING = Cleaning()
 
 @dataclass(frozen=True)
 class Input:
-    """A column that rules may test. `values` lists the known values of text, and changes no decision."""
+    """A column that rules may test. `values` lists the known values of text.
+
+    If they are `ordered`, limits such as `>=` follow them, and any other text fails those.
+    """
 
     name: str
     kind: Kind
     values: tuple[str, ...] = ()
     comments: Comments = NO_COMMENTS
     cleaning: Cleaning = NO_CLEANING
+    ordered: bool = False
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ def _chunk_covers(
 ) -> Iterator[tuple[slice, np.ndarray]]:
     numbers: dict[Condition, int] = {}
     conjunctions = [[numbers.setdefault(c, len(numbers)) for c in rule.conditions] for rule in rules]
-    tests = [(condition.column, _test(condition, columns[condition.column])) for condition in numbers]
+    tests = [(condition.column, _test(condition.plain, columns[condition.column])) for condition in numbers]
     for start in range(0, row_count, _CHUNK_ROWS):
         rows = slice(start, min(start + _CHUNK_ROWS, row_count))
         chunk = {name: column.take(rows) for name, column in columns.items()}

@@ -95,6 +95,16 @@ def test_raw_values_are_read_as_the_learner_read_them(engine):
     assert_agrees(engine, [(model, rows), probed(model)])
 
 
+def test_ordered_text(engine):
+    model = parse("""
+        input g: text ordered ("low", "middle", "High")
+        rule top: if g > "middle" then "yes"
+        rule rest: if "low" < g <= "High" then "maybe"
+    """)
+    rows = [("low",), ("middle",), ("High",), ("other",), (None,)]
+    assert [rule for _, rule in engine.run([(model, rows)])[0]] == ["default", "rest", "top", "default", "default"]
+
+
 def test_a_timestamp_counts_as_its_day(engine):
     model = parse('input d: date\nrule old: if d <= 1969-12-31 then "yes"')
     rows = [(datetime.datetime(1969, 12, 31, 23, 59, 59),), (datetime.datetime(1970, 1, 1),)]

@@ -18,7 +18,13 @@ def render(model: DecisionList, _outputs: Sequence[Output]) -> str:
         "outcomes": model.outcomes,
         "comments": list_comments(model),
         "inputs": [
-            {"name": each.name, "kind": each.kind, "values": each.values, **asdict(each.cleaning)}
+            {
+                "name": each.name,
+                "kind": each.kind,
+                "values": each.values,
+                "ordered": each.ordered,
+                **asdict(each.cleaning),
+            }
             for each in model.inputs
         ],
         "rules": list(map(_rule, rules, model.rules)),
@@ -35,7 +41,9 @@ def _rule(rule: RuleView, written: Rule) -> dict[str, Any]:
         name: getattr(rule, name) for name in ("id", "conditions", "label", "comments", *DECISION_FIGURES, *OWN_FIGURES)
     }
     return shown | {
-        "conditions": list(map(asdict, written.conditions)),
+        "conditions": [
+            {"column": each.column, "operator": each.operator, "value": each.value} for each in written.conditions
+        ],
         "comments": written.comments.lines,
         "because": written.because,
     }

@@ -63,6 +63,7 @@ class SqlWriter:
 
     def tests(self, conditions: Sequence[Condition]) -> list[str]:
         """Return one test for each of a rule's conditions; they are right when joined by AND."""
+        conditions = [condition.plain for condition in conditions]
         safe_from_nan = {condition.column for condition in conditions if condition.operator in self._failed_by_nan}
         return [self._test(condition, condition.column in safe_from_nan) for condition in conditions] or ["1 = 1"]
 
