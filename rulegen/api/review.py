@@ -101,7 +101,7 @@ def evaluate(call: Evaluate) -> Evaluation | RiskEvaluation | Monitoring:
         cases = cases_in(model, frame, options.weight, needs_target=needs_target)
     if document is None and call.by is None and (monitoring := monitoring_alone(model, cases)):
         return monitoring
-    groups = None if call.by is None else group_rows(frame, model, call.by, call.date_order)
+    groups = None if call.by is None else group_rows(frame, model, call.by, call.date_order, cases.repeats)
     evaluation: Any = measure(model, cases, options, groups)
     if document is None:
         return evaluation

@@ -288,7 +288,9 @@ class _Measurer:
         return tuple(map(Prefix, (decided / total).tolist(), (right / total).tolist()))
 
 
-def group_rows(frame: pd.DataFrame, model: DecisionList, by: str, date_order: str | None) -> Column:
+def group_rows(
+    frame: pd.DataFrame, model: DecisionList, by: str, date_order: str | None, repeats: np.ndarray | None
+) -> Column:
     """Return the column as positions in the names of its groups. The rows without a value are the last group."""
     column = _column(frame, model, by, date_order)
     present = ~column.missing()
@@ -297,7 +299,7 @@ def group_rows(frame: pd.DataFrame, model: DecisionList, by: str, date_order: st
         values = values.astype(np.int64).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
     positions, found = pd.factorize(values, sort=True)
     if column.kind is Kind.NUMBER and len(found) > (MAX_GROUPS if model.focus is None else _MOST_UNBANDED):
-        return _banded(column)
+        return _banded(column, repeats)
     if len(found) > MAX_GROUPS:
         raise OptionError(
             f'"{column.name}" has {len(found):,} different values, and {option.by} makes at most {MAX_GROUPS} groups. '
@@ -309,10 +311,12 @@ def group_rows(frame: pd.DataFrame, model: DecisionList, by: str, date_order: st
     return Column(column.name, Kind.TEXT, groups, (*labels, _NO_VALUE + " " * (_NO_VALUE in labels)))
 
 
-def _banded(column: Column) -> Column:
+def _banded(column: Column, repeats: np.ndarray | None) -> Column:
     """Cut numbers into bands of about equal size, at values that the column has."""
     present = ~column.missing()
-    cuts = np.unique(np.quantile(column.values[present], np.arange(1, _BANDS) / _BANDS, method="lower"))
+    order = np.argsort(column.values[present])
+    rows = np.cumsum(np.ones(len(order), int) if repeats is None else repeats[present][order])
+    cuts = np.unique(column.values[present][order[np.searchsorted(rows * _BANDS, np.arange(1, _BANDS) * rows[-1])]])
     ends = [spell(cut) for cut in cuts.tolist()]
     labels = [f"up to {ends[0]}", *(f"over {low} to {high}" for low, high in pairwise(ends)), f"over {ends[-1]}"]
     groups = np.where(present, np.searchsorted(cuts, column.values), len(labels))

@@ -87,7 +87,7 @@ def test_the_summary_names_each_figure_for_what_it_is():
 
 @pytest.mark.parametrize(
     ("option", "headings"),
-    [("--balance", "balanced accuracy"), ("--cost=k:l=3", "cost a row"), ("--focus=l", "precision +recall")],
+    [("--balance", "balanced accuracy"), ("--cost=k:l=3", "cost a row"), ("--focus=l", "precision +recall +AUC +KS")],
 )
 def test_the_summary_reports_what_the_goal_measures(option, headings):
     assert re.search(f"{headings} +accuracy\n", run(*LEARN, "--cv", "2", option).stderr)

@@ -30,8 +30,7 @@ def test_counts_are_those_of_the_same_rows_in_memory(engine, store):
     ]
     for by in ("home", "insured"):
         assert len(same_evaluation(model, LOANS, place, by=by).groups) > 2
-    with pytest.raises(rulegen.OptionError, match="at most 500 groups"):
-        rulegen.evaluate(model, place.table, **place.keywords, by="fee")
+    assert next(iter(same_evaluation(model, LOANS, place, by="fee").groups)).startswith("up to ")
 
 
 def test_update_and_reorder_write_the_same_file(engine, store, tmp_path):

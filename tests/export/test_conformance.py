@@ -16,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::rulegen.ExportWarning")
 # The only awkward names that an engine may refuse.
 REFUSED_NAMES = {"mysql": {"😀"}, "spark": {"${x}", "${env:HOME}", "\\${x}"}}
 # ClickHouse reads 256 KB of SQL, which the long list fills sooner than its 1,000th rule.
-LONGEST_LIST = {"clickhouse": 950}
+LONGEST_LIST = {"clickhouse": 850}
 
 # Values for each input: the first alone where an operator takes one, and all where it takes a set.
 OPERANDS = {

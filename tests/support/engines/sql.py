@@ -38,7 +38,7 @@ class SqlEngine:
         ]
         self.copy(table, f"SELECT {', '.join(columns)} FROM {source}")
         scored = self.query(model.export("sql", dialect=self.dialect, table=table, outputs=known_outputs(model)))
-        first = len(inputs)
+        first = -2 - len(known_outputs(model))
         return [tuple(row[first:]) for row in sorted(scored, key=lambda row: row[first - 1])]
 
 
@@ -100,7 +100,8 @@ def _ask_clickhouse(sql):
     if not _sessions:
         _sessions.append(Session())
     result = _sessions[0].query(sql, "Arrow").bytes()
-    columns = pa.ipc.open_file(result).read_all().columns[-3:] if result else []
+    table = pa.ipc.open_file(result).read_all() if result else pa.table({})
+    columns = table.columns[table.column_names.index("row_position") if "row_position" in table.column_names else -3 :]
     return list(zip(*(column.to_pylist() for column in columns), strict=True))
 
 
