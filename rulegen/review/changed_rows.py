@@ -13,7 +13,7 @@ from rulegen.scoring.counting import Cases, cases_in
 
 @dataclass(frozen=True)
 class Shift:
-    """The rows that go from one label to another. `better` and `worse` are None if the table has no target."""
+    """The rows that go from one label to another. `better` and `worse` are None without a target, or for actions."""
 
     old: Label
     new: Label
@@ -55,7 +55,7 @@ class ChangedRows:
         self._codes: dict[object, int] = {}
         self._labels: list[Label] = []
         self._before, self._after = self._decisions(self._old), self._decisions(self._new)
-        self.has_target = bool(self._actual.categories)
+        self.has_target = bool(self._actual.categories) and not (old.has_actions or new.has_actions)
         self.table_rows = len(frame)
         self.positions = np.flatnonzero(self._before != self._after)
         self.shifts = self._shifts()

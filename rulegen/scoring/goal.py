@@ -183,7 +183,7 @@ def _against_the_rest(
 ) -> tuple[tuple[Label, ...], np.ndarray, np.ndarray]:
     others = np.where(np.arange(len(classes)) == focus, 0, shares)
     if not others.any():
-        raise OptionError(f'{option.focus}: every row is "{classes[focus]}", so there is nothing to tell it from.')
+        raise OptionError(f'every row is "{classes[focus]}", so there is nothing to tell it from.')
     default = int(others.argmax())
     false_alarm = others @ costs[:, focus] / others.sum()
     two_costs = np.array([[0, false_alarm], [costs[focus, default], 0]])

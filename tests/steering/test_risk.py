@@ -140,6 +140,11 @@ def test_a_class_that_is_named_like_a_label_and_a_third_class():
     assert rulegen.evaluate(model, rows).risk.auc > 0.76
 
 
+def test_an_action_is_not_counted_as_right_or_wrong(ranked):
+    difference = rulegen.diff(ranked, rulegen.learn(loans(), "y", rank=1, max_rules=1), loans())
+    assert difference.changed_rows and not difference.on_data.has_target
+
+
 def test_every_command_takes_a_banded_list(run):
     loans().to_csv("t.csv", index=False)
     assert "AUC" in run("learn", "t.csv", "--target", "y", "--rank", "1", "--bands", BANDS, "-o", "r.rules").stderr
