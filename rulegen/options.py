@@ -277,9 +277,8 @@ class Options(Hyperparameters, Seed, Weight):
         usual = {name: () if about.repeats else default for name, default, about in declarations(Options)}
         for mode, others in _EXCLUSIVE.items():
             for other in others if getattr(self, mode) is not None else ():
-                if getattr(self, other) == usual[other]:
-                    continue
-                raise OptionError(f"{Mention(other)} does not go with {Mention(mode)}.")
+                if getattr(self, other) != usual[other]:
+                    raise OptionError(f"{Mention(other)} does not go with {Mention(mode)}.")
         if self.validation is not None and not self.holds_out_rows:
             raise OptionError(
                 f"{option.validation} serves only {option.prune('reduced-error')} and {option.estimate('validation')}. "
@@ -308,36 +307,7 @@ class Options(Hyperparameters, Seed, Weight):
             value = getattr(self, name)
             if name in _UNRECORDED or value is None or (name == "validation" and self.has_validation_table):
                 continue
-            if name == "rank":  # The class is the list's focus.
-                settings.append((name, True))
-            elif name == "bands":
-                settings.append(
-                    (
-                        name,
-                        ",".join(
-                            label if share == 1 else f"{label}={100 * share:g}%" for label, share in bands_in(value)
-                        ),
-                    )
-                )
-            elif name == "cost":
-                settings += sorted((name, _price(*each)) for each in prices_in(value))
-            elif name == "types":
-                settings += [(name, f"{column}={kind}") for column, kind in value.items()]
-            elif isinstance(value, tuple):
-                settings += [(name, str(each)) for each in value]
-            elif name == "weight":
-                settings.append((name, column if isinstance(column := getattr(value, "name", value), str) else True))
-            elif value != default:
-                settings.append(
-                    (
-                        name,
-                        bool(value)
-                        if default is False
-                        else value
-                        if isinstance(value, str)
-                        else whole_as_int(float(value)),
-                    )
-                )
+            settings += [(name, each) for each in _recorded(name, value, default)]
         return tuple(settings)
 
     @property
@@ -360,6 +330,27 @@ class Options(Hyperparameters, Seed, Weight):
         if self.estimate == "pessimistic":
             return Estimate(True, confidence, deviate(confidence))
         return Estimate(False, confidence, NormalDist().inv_cdf(1 - confidence) if self.estimate == "normal" else 0.0)
+
+
+def _recorded(name: str, value: Any, default: object) -> list[Value]:
+    """Return an option's value as the settings of a rule file, or none if it is the default."""
+    if name == "rank":  # The class is the list's focus.
+        return [True]
+    if name == "bands":
+        return [",".join(label if share == 1 else f"{label}={100 * share:g}%" for label, share in bands_in(value))]
+    if name == "cost":
+        return [*sorted(_price(*each) for each in prices_in(value))]
+    if name == "types":
+        return [f"{column}={kind}" for column, kind in value.items()]
+    if isinstance(value, tuple):
+        return [str(each) for each in value]
+    if name == "weight":
+        return [column if isinstance(column := getattr(value, "name", value), str) else True]
+    if value == default:
+        return []
+    if default is False:
+        return [bool(value)]
+    return [value if isinstance(value, str) else whole_as_int(float(value))]
 
 
 def bands_in(bands: str | Mapping[str, float | None] | None) -> list[tuple[str, float]]:

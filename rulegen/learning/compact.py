@@ -51,19 +51,9 @@ def find_compact(problem: Problem) -> Found:
 
     charges = charges_for(exact, sample.data, usage)
     if by_groups:
-        rules = ranking.rules.take(
-            _by_groups(
-                GroupSelector(
-                    sample,
-                    evidence,
-                    meets,
-                    ranking,
-                    charges_of_rules(charges, tests, ranking.rules),
-                    np.sign(leanings(sample, tests, ranking.rules).sum(axis=1)),
-                ),
-                sample,
-            )
-        )
+        by_rule, leaning = charges_of_rules(charges, tests, ranking.rules), leanings(sample, tests, ranking.rules)
+        groups = GroupSelector(sample, evidence, meets, ranking, by_rule, np.sign(leaning.sum(axis=1)))
+        rules = ranking.rules.take(_by_groups(groups, sample))
         return Found(sample, tests, rules, paths, rules, 0)
     selector = Selector(
         evidence,

@@ -10,9 +10,7 @@ from rulegen.columns.column import EPOCH, Column
 from rulegen.learning.rounding import decimal_threshold, roundest_threshold, whole_threshold
 from rulegen.learning.rules.extract import GAP, LOWER, NO_SET, TEST, UPPER, CodedRules, Tests
 from rulegen.learning.sample import MISSING, Sample
-from rulegen.model import Condition, Kind, Operator, Rule, Value
-
-_UPPER_LIMITS = (Operator.LESS, Operator.AT_MOST)
+from rulegen.model import UPPER_LIMITS, Condition, Kind, Operator, Rule, Value
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class Decoder:
         """Return the tests in their order, but with a column's two bounds together, where they read as a range."""
         conditions = [self.condition(test) for test in tests]
         columns = [condition.column for condition in conditions]
-        return tuple(sorted(conditions, key=lambda c: (columns.index(c.column), c.operator in _UPPER_LIMITS)))
+        return tuple(sorted(conditions, key=lambda c: (columns.index(c.column), c.operator in UPPER_LIMITS)))
 
     def condition(self, test: int) -> Condition:
         if test not in self._conditions:
