@@ -104,6 +104,7 @@ class RuleList(DecisionList):
         probability_column: str | None = None,
         score_column: str | None = None,
         reason_column: str | None = None,
+        matches_column: str | None = None,
         class_name: str | None = None,
         outputs: Iterable[str] = (),
     ) -> str: ...

@@ -89,13 +89,13 @@ def evaluate(call: Evaluate) -> Evaluation | RiskEvaluation | Monitoring:
     model = document.model if document else as_model(call.rules)
     given = {name: value for name in JUDGING if (value := getattr(call, name, None)) is not None and value is not False}
     options = Options.recorded_in(model, **{name: value for name, value in given.items() if name != "cost" or value})
+    needs_target = document is not None or call.by is not None or not _has_hit_rates(model)
     cases: Cases
     if opening := in_engine(call.table, call):
         with opening as stored:
             options = with_usable_weight(options, call.weight, stored.names, model, rewrites=document is not None)
-            cases, frame = count_patterns(stored, model, by=call.by, weight=options.weight)
+            cases, frame = count_patterns(stored, model, by=call.by, weight=options.weight, needs_target=needs_target)
     else:
-        needs_target = document is not None or call.by is not None or not _has_hit_rates(model)
         frame = frame_in_memory(call.table, call, model, with_target=needs_target)
         options = with_usable_weight(options, call.weight, Names(frame.columns), model, rewrites=document is not None)
         cases = cases_in(model, frame, options.weight, needs_target=needs_target)

@@ -47,34 +47,39 @@ class Patterns(Cases):
 
 
 def count_patterns(
-    table: StoredTable, model: DecisionList, *, by: str | None = None, weight: Any = None
+    table: StoredTable, model: DecisionList, *, by: str | None = None, weight: Any = None, needs_target: bool = True
 ) -> tuple[Patterns, pd.DataFrame]:
     """Return the patterns, and the values that they were grouped by. A date in the column `by` counts as its month.
 
     Engines disagree on how one type converts to another. So a column that is not stored as the kind that the rules
     declare becomes one more key, and its conditions are tested here, by the code that scores a DataFrame.
     """
-    *needs, target = required_columns(model, table.names, with_target=True)
+    has_target = needs_target or table.names.get(model.target) is not None
+    found = required_columns(model, table.names, with_target=has_target)
+    needs, targets = found[: len(model.used_inputs)], found[len(model.used_inputs) :]
     converted = [need for need in needs if not _engine_reads(table, need.column, need.kind)]
-    keys = {need.column: table.value(need.column) for need in (target, *converted)}
+    keys = {need.column: table.value(need.column) for need in (*targets, *converted)}
     if by is not None:
         by = table.names.find(by, "to group by")
         keys.setdefault(by, _month(table, by) if table.kinds[by] is Kind.DATE else table.value(by))
     tested = {need.name: need.column for need in needs if need not in converted}
     words = _words(SqlWriter(model, table.dialect_name, tested), [_testing(rule, tested) for rule in model.rules])
+    words = words or ["0 + 0"]  # A query must group by something.
     most = min(MOST_PATTERNS, _MOST_WORDS // max(len(words), 1))
     results = iter(table.aggregate([*keys.values(), *words], ["COUNT(*)", *weight_sums(table, weight)], most))
     frame = table.frame({name: next(results) for name in keys})
+    bits_by_word = [next(results).to_numpy(np.int64) for _ in words]
+    frame = frame.reindex(range(len(bits_by_word[0])))
     if len(frame) > most:
         raise _too_many_patterns(most, [need.column for need in converted], by)
 
     columns = {need.name: read_column(frame, need) for need in converted}
     # SQL refuses a NUL in a name, so these cannot be taken for inputs.
-    columns |= {f"\0{at}": Column("", Kind.NUMBER, next(results).to_numpy(np.int64)) for at in range(len(words))}
+    columns |= {f"\0{at}": Column("", Kind.NUMBER, word) for at, word in enumerate(bits_by_word)}
     bits = {
         rule.conditions: (f"\0{at // _RULES_A_WORD}", 1 << at % _RULES_A_WORD) for at, rule in enumerate(model.rules)
     }
-    actual, repeats = actual_labels(model, frame), next(results).to_numpy(np.int64)
+    actual, repeats = actual_labels(model, frame, required=has_target), next(results).to_numpy(np.int64)
     weights, squares = (None, None) if weight is None else checked_weights(weight, repeats, ~actual.missing(), *results)
     return Patterns(actual, columns, repeats, weights, squares, bits), frame
 

@@ -18,6 +18,7 @@ from rulegen.errors import EngineError, TableError
 from rulegen.export.quoting import Quote
 from rulegen.export.sql.writer import SqlWriter
 from rulegen.model import DecisionList, Kind, Output
+from rulegen.model.outputs import MATCHES
 from rulegen.model.values import PLAIN_FORMS
 from rulegen.wording import free_name
 
@@ -82,7 +83,11 @@ def scored(model: DecisionList, frame: Any, outputs: Sequence[Output]) -> Any:
         frame = frame.selectExpr("*", *readings).selectExpr("*", f"{writer.position()} AS {decider}")
         for output in outputs:
             frame = frame.withColumnRenamed(output.name, free_name(output.name, set(map(str.lower, frame.columns))))
-            frame = frame.selectExpr("*", f"array({', '.join(writer.results(output))})[{decider}] AS {output.name}")
+            value = f"array({', '.join(writer.results(output))})[{decider}]"
+            if output is MATCHES:
+                ids = (f"IF({writer.where(rule.conditions)}, {writer.literal(rule.id)}, NULL)" for rule in model.rules)
+                value = f"array_compact(array({', '.join([*ids, 'CAST(NULL AS STRING)'])}))"
+            frame = frame.selectExpr("*", f"{value} AS {output.name}")
         return frame.drop(*inputs.values(), decider)
 
 

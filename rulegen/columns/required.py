@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rulegen.columns.classes import Classes, as_classes
 from rulegen.columns.cleaning import cleaned_column, suited
-from rulegen.columns.column import Column
+from rulegen.columns.column import MISSING_CODE, Column
 from rulegen.columns.encoding import Values, encode, encode_among, series_of, values_of
 from rulegen.columns.names import Names
 from rulegen.columns.notation import Origin
@@ -99,9 +99,12 @@ def input_columns(model: DecisionList, frame: pd.DataFrame, *, only_to_test: boo
     return dict(each_column(read, found, len(frame)))
 
 
-def actual_labels(model: DecisionList, frame: pd.DataFrame) -> Classes:
-    """Return the target column as codes into its sorted labels, which have the type of the model's labels."""
-    return as_classes(read_column(frame, required_target(model, Names(frame.columns))))
+def actual_labels(model: DecisionList, frame: pd.DataFrame, *, required: bool = True) -> Classes:
+    """Return the target as codes into its sorted labels, of the model's type. If it is absent, all are missing."""
+    names = Names(frame.columns)
+    if not required and names.get(model.target) is None:
+        return Classes(model.target, Kind.TEXT, np.full(len(frame), MISSING_CODE, np.int8))
+    return as_classes(read_column(frame, required_target(model, names)))
 
 
 def unknown_values(model: DecisionList, declared: Input, column: Column) -> Counter[str]:

@@ -18,6 +18,7 @@ from rulegen.model import (
     Operator,
     Output,
 )
+from rulegen.model.outputs import MATCHES
 from rulegen.templating import environment
 
 _SET_OPERATORS = {
@@ -66,6 +67,7 @@ def context(model: DecisionList, outputs: Sequence[Output]) -> dict[str, Any]:
         "target": model.target,
         "inputs": model.used_inputs,
         "outputs": [OutputView(output.name, output.member, output.kind(model)) for output in outputs],
+        "lists_matches": MATCHES in outputs,
         "label_kind": model.label_kind,
         "rules": rules,
         "default": default,

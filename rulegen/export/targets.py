@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
-from rulegen.errors import Mention, OptionError, option
+from rulegen.errors import ExportError, Mention, OptionError, option
 from rulegen.export import custom, sql
 from rulegen.export.code import java, javascript, python
 from rulegen.export.documents import dmn, json, pmml, xlsx
@@ -12,7 +12,7 @@ from rulegen.export.sql.dialects import DIALECTS
 from rulegen.files import PathLike
 from rulegen.keywords import declared
 from rulegen.model import OUTPUTS, DecisionList
-from rulegen.model.outputs import FURTHER_OUTPUTS, outputs_with
+from rulegen.model.outputs import FURTHER_OUTPUTS, MATCHES, outputs_with
 from rulegen.options import Outputs
 
 
@@ -21,15 +21,16 @@ class Target(NamedTuple):
 
     render: Callable[..., str | bytes]
     options: tuple[str, ...] = ()
+    lists_matches: bool = False
 
 
 _OUTPUT_NAMES = tuple(output.option for output in (*OUTPUTS, *FURTHER_OUTPUTS.values()))
 
 TARGETS = {
-    "sql": Target(sql.render, ("dialect", "table", "view", "dbt", *_OUTPUT_NAMES)),
-    "python": Target(python.render),
-    "javascript": Target(javascript.render),
-    "java": Target(java.render, ("class_name",)),
+    "sql": Target(sql.render, ("dialect", "table", "view", "dbt", *_OUTPUT_NAMES), lists_matches=True),
+    "python": Target(python.render, lists_matches=True),
+    "javascript": Target(javascript.render, lists_matches=True),
+    "java": Target(java.render, ("class_name",), lists_matches=True),
     "dmn": Target(dmn.render),
     "pmml": Target(pmml.render, _OUTPUT_NAMES),
     "xlsx": Target(xlsx.render),
@@ -55,6 +56,7 @@ class Export(Outputs):
     probability_column: str | None = declared(None, "SQL, PMML: the probability's name, if not probability.", "NAME")
     score_column: str | None = declared(None, "SQL, PMML: the score's name, if not score.", "NAME")
     reason_column: str | None = declared(None, "SQL, PMML: the reason's name, if not reason.", "NAME")
+    matches_column: str | None = declared(None, "SQL: the name of the matches, if not matches.", "NAME")
     class_name: str | None = declared(None, "Java: the class, such as com.acme.Risk.", "NAME")
 
 
@@ -65,8 +67,11 @@ def render_export(call: Export) -> str | bytes:
     given = {name: value for name, value in vars(call).items() if value not in (None, False)}
     for name in sorted(given.keys() - {"model", "to", "outputs", *target.options}):
         raise OptionError(f"{Mention(name)} does not go with {chosen}.")
+    outputs = outputs_with(call.model, call.outputs)
+    if MATCHES in outputs and not target.lists_matches:
+        raise ExportError(f"{chosen} stops at the first rule that holds, so it cannot give the output matches.")
     return target.render(
         call.model,
-        outputs_with(call.model, call.outputs),
+        outputs,
         **{name: given[name] for name in target.options if name in given},
     )

@@ -4,19 +4,18 @@ import numpy as np
 
 from rulegen.learning.decoding import Found, only_default
 from rulegen.learning.problem import Problem
-from rulegen.learning.rules.directions import directed, leanings
+from rulegen.learning.rules.directions import directed
 from rulegen.learning.rules.evidence import lay_out, meet_tests
 from rulegen.learning.rules.order import order
 from rulegen.learning.rules.prune import prune_rules, shortened
-from rulegen.learning.sample import Sample, draw_sample
+from rulegen.learning.sample import draw_sample
 from rulegen.learning.selection.binning import binned, screen_columns
 from rulegen.learning.selection.candidates import find_candidates, is_small
-from rulegen.learning.selection.charges import charges_for, charges_of_rules
+from rulegen.learning.selection.charges import charges_for
 from rulegen.learning.selection.groups import GroupSelector
 from rulegen.learning.selection.select import SPARE_TESTS, Selector, limits_of
-from rulegen.learning.selection.synthetic import evidence_blocks, synthesize
+from rulegen.learning.selection.synthetic import evidence_blocks, rate_blocks, synthesize
 from rulegen.learning.selection.tradeoff import tradeoff_for
-from rulegen.options import bands_in
 
 SAMPLE_ROWS = 400_000
 _BINS = 64
@@ -38,9 +37,7 @@ def find_compact(problem: Problem) -> Found:
 
     by_groups = options.chooses_groups
     blocks, unavoidable = (
-        (sample.blocks(sample.costs(sample.learning)), 0.0)
-        if by_groups
-        else evidence_blocks(sample, synthesize(sample, random))
+        (rate_blocks(sample, random), 0.0) if by_groups else evidence_blocks(sample, synthesize(sample, random))
     )
     evidence, codes = lay_out(blocks, sample.classes)
     meets = meet_tests(codes, tests, SPARE_TESTS)
@@ -51,10 +48,8 @@ def find_compact(problem: Problem) -> Found:
 
     charges = charges_for(exact, sample.data, usage)
     if by_groups:
-        by_rule, leaning = charges_of_rules(charges, tests, ranking.rules), leanings(sample, tests, ranking.rules)
-        groups = GroupSelector(sample, evidence, meets, ranking, by_rule, np.sign(leaning.sum(axis=1)))
-        rules = ranking.rules.take(_by_groups(groups, sample))
-        return Found(sample, tests, rules, paths, rules, 0)
+        rules, origins = GroupSelector(sample, evidence, meets, tests, charges, ranking).select()
+        return Found(sample, tests, rules, paths, origins, 0)
     selector = Selector(
         evidence,
         codes,
@@ -67,12 +62,3 @@ def find_compact(problem: Problem) -> Found:
     )
     chosen = selector.select(tradeoff_for(sample, unavoidable, skill), edit=True)
     return Found(sample, chosen.tests, chosen.rules, paths, ranking.rules.take(chosen.origins), chosen.default)
-
-
-def _by_groups(selector: GroupSelector, sample: Sample) -> np.ndarray:
-    problem = sample.problem
-    if problem.options.rank is None:
-        selector.fill(problem.rows_to_flag * sample.share * (1 - problem.held.mean()))
-    else:
-        selector.rank([share for _, share in bands_in(problem.options.bands)])
-    return np.array(selector.chosen, np.intp)

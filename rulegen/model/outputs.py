@@ -15,6 +15,7 @@ class Output:
     """Something that the deciding rule gives a row, or None if the file does not say.
 
     `member` is its name in generated classes, and `option` is the export's option that renames its column.
+    `MATCHES` alone comes from every rule that holds: as a list, or where there is none, as text with commas between.
     """
 
     name: str
@@ -40,8 +41,9 @@ PROBABILITY = Output("probability", "probability", "probability_column", lambda 
 SCORE = Output("score", "score", "score_column", lambda rule: rule.score)
 REASON = Output("reason", "reason", "reason_column", lambda rule: rule.reason)
 
+MATCHES = Output("matches", "matches", "matches_column", lambda rule: rule.id)
 OUTPUTS = (PREDICTION, RULE_ID)
-FURTHER_OUTPUTS = {output.name: output for output in (PROBABILITY, SCORE, REASON)}
+FURTHER_OUTPUTS = {output.name: output for output in (PROBABILITY, SCORE, REASON, MATCHES)}
 
 
 def outputs_with(model: DecisionList, names: Iterable[str]) -> tuple[Output, ...]:
@@ -64,11 +66,8 @@ def outputs_with(model: DecisionList, names: Iterable[str]) -> tuple[Output, ...
     return (*OUTPUTS, *(FURTHER_OUTPUTS[name] for name in wanted))
 
 
-def known_outputs(model: DecisionList) -> list[str]:
-    """Return the names of the further outputs that the file records: figures if current, reasons if written."""
-    has_reasons = any(rule.because for rule in model.all_rules)
-    return [
-        name
-        for name, output in FURTHER_OUTPUTS.items()
-        if not output.lacking(model) and (output is not REASON or has_reasons)
-    ]
+def known_outputs(model: DecisionList, asked: Iterable[str] = ()) -> list[str]:
+    """Return the further outputs that the file records (figures if current, reasons if written) or that are `asked`."""
+    recorded = [output for output in (PROBABILITY, SCORE) if not output.lacking(model)]
+    recorded += [REASON] * any(rule.because for rule in model.all_rules)
+    return [output.name for output in outputs_with(model, [*(each.name for each in recorded), *asked])[len(OUTPUTS) :]]

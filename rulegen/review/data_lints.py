@@ -38,7 +38,7 @@ def lint_on_data(
     yield from _absent_labels(document, cases.actual.categories)
     if any(rule.statistics or rule.decisions for rule in document.model.rules):
         check_labels(document.model, cases.actual.categories)
-        yield from () if document.model.has_actions else _fallen(document, cases.labelled())
+        yield from (_miscalibrated if document.model.has_actions else _fallen)(document, cases.labelled())
 
 
 def _idle(document: Document, cases: Cases, dead: Container[str | None]) -> Iterator[Finding]:
@@ -74,6 +74,24 @@ def _fallen(document: Document, cases: Cases) -> Iterator[Finding]:
             found = f"it is right on {right:,} of {counted(rows, 'row')} ({percent(right / rows)})"
             place = document.rules[position].statistics
             yield rule_finding(document, position, "fallen", f"has fallen below its {promise}: {found}.", at=place)
+
+
+def _miscalibrated(document: Document, cases: Cases) -> Iterator[Finding]:
+    """A score is wrong if the rate lies on either side of it."""
+    model, focus = document.model, document.model.classes[0]
+    decided = cases.by_class(cases.deciders(model), len(model.labels), cases.repeats)
+    for position, (rule, seen) in enumerate(zip(model.all_rules, cases.decisions(model, decided, 0), strict=True)):
+        if (made := rule.decisions) is None or made.score is None or seen.hits is None:
+            continue
+        sides = ((seen.hits, made.score), (seen.decided - seen.hits, 1 - made.score))
+        chances = (
+            _chance_of_so_few(count, seen.decided, lower_bound(share * made.decided, made.decided, _SURELY))
+            for count, share in sides
+        )
+        if min(chances) < _FALSE_ALARMS / (2 * len(model.labels)):
+            found = f"{seen.hits:,} of its {counted(seen.decided, 'row')} ({percent(seen.hits / seen.decided)})"
+            message = f"is off its score of {format_share(made.score)}: {found} are {format_value(focus)}."
+            yield label_finding(document, position, "off-score", message)
 
 
 def _chance_of_so_few(correct: int, rows: int, accuracy: float) -> float:

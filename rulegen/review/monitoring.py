@@ -138,8 +138,11 @@ def _suspects(model: DecisionList, cases: Cases, recorded_rows: int) -> tuple[st
             has_changed = _is_shift(then, now, 0)
             for condition in rule.conditions:
                 # A condition that now passes fewer rows than the whole rule did has certainly changed.
-                (passed,) = map(cases.size, cases.covers([replace(rule, conditions=(condition,))]))
-                is_proven = passed / cases.rows < then[0] / recorded_rows
+                # An engine has counted only whole rules.
+                alone = [replace(rule, conditions=(condition,))] * (cases.repeats is None)
+                is_proven = any(
+                    cases.size(passed) / cases.rows < then[0] / recorded_rows for passed in cases.covers(alone)
+                )
                 blame[condition.column] += 1 + is_proven if has_changed else -_ALIBI
     most = max(blame.values(), default=0)
     return tuple(name for name, weight in blame.items() if weight == most > 0)

@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 
 from rulegen.columns.classes import Classes
-from rulegen.columns.column import MISSING_CODE, Column
+from rulegen.columns.column import Column
 from rulegen.columns.encoding import encode, series_of, values_of
-from rulegen.columns.names import Names
 from rulegen.columns.required import actual_labels, input_columns
 from rulegen.errors import OptionError, TableError
 from rulegen.model import DecisionList, Decisions, Kind, Label, Rule
@@ -155,10 +154,7 @@ def cases_in(model: DecisionList, frame: pd.DataFrame, weight: Any = None, *, ne
     """Return all of a frame's rows as the list reads them. `weight` is a column, or a number for each row."""
     if not len(frame):
         raise TableError("the table has no rows.")
-    if needs_target or Names(frame.columns).get(model.target) is not None:
-        actual = actual_labels(model, frame)
-    else:
-        actual = Classes(model.target, Kind.TEXT, np.full(len(frame), MISSING_CODE, np.int8))
+    actual = actual_labels(model, frame, required=needs_target)
     weights = None
     if weight is not None:
         weights, labelled = np.zeros(len(frame)), ~actual.missing()

@@ -13,10 +13,12 @@ from typing import Any, assert_never
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from rulegen.columns.column import EPOCH, MISSING_CODE, Column
 from rulegen.columns.required import input_columns
 from rulegen.model import OUTPUTS, Condition, DecisionList, Operator, Output, Rule, Value
+from rulegen.model.outputs import MATCHES
 
 _Test = Callable[[Column], np.ndarray]
 _CHUNK_ROWS = 1 << 17
@@ -25,10 +27,29 @@ _FEW_VALUES = 12
 
 
 def explain(model: DecisionList, frame: pd.DataFrame, outputs: Sequence[Output] = OUTPUTS) -> pd.DataFrame:
-    """Return the outputs of each row's deciding rule, on the frame's index."""
-    deciders = deciding_rules(model, input_columns(model, frame, only_to_test=True), len(frame))
-    columns = {output.name: pd.Series(output.values(model)).array.take(deciders) for output in outputs}
+    """Return the outputs of each row, on the frame's index."""
+    inputs = input_columns(model, frame, only_to_test=True)
+    deciders = deciding_rules(model, inputs, len(frame))
+    columns = {
+        output.name: pd.arrays.ArrowExtensionArray(matching_rules(model, inputs, len(frame)))
+        if output is MATCHES
+        else pd.Series(output.values(model)).array.take(deciders)
+        for output in outputs
+    }
     return pd.DataFrame(columns, index=frame.index, copy=False)
+
+
+def matching_rules(model: DecisionList, columns: Mapping[str, Column], row_count: int) -> pa.ChunkedArray:
+    """Return for each row the ids of all the rules that it meets."""
+    ids, lists = pa.array([rule.id for rule in model.rules], pa.string()), []
+    for rows, met in _chunk_covers(model.all_rules, columns, row_count):
+        members = [np.flatnonzero(unpack(cover, rows.stop - rows.start)) for cover in met]
+        owners = np.concatenate(members)
+        by_row = np.repeat(np.arange(len(met)), list(map(len, members)))[np.argsort(owners, kind="stable")]
+        # Every row meets the default, which is no match.
+        ends = np.cumsum(np.bincount(owners) - 1)
+        lists.append(pa.ListArray.from_arrays(np.append(0, ends), ids.take(by_row[by_row < len(ids)])))
+    return pa.chunked_array(lists, pa.list_(pa.string()))
 
 
 def deciding_rules(model: DecisionList, columns: Mapping[str, Column], row_count: int) -> np.ndarray:

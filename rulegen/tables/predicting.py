@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rulegen.columns.conversion import spelled
 from rulegen.columns.names import Names
@@ -15,9 +16,9 @@ from rulegen.files import PathLike, check_output, replacing
 from rulegen.keywords import taking
 from rulegen.language.reader import Rules, as_model
 from rulegen.model import DecisionList, format_name, format_value
-from rulegen.model.outputs import outputs_with
+from rulegen.model.outputs import MATCHES, outputs_with
 from rulegen.options import Predicting
-from rulegen.scoring.matching import deciding_rules
+from rulegen.scoring.matching import deciding_rules, matching_rules
 from rulegen.tables.formats import companions, opened, reported
 from rulegen.tables.reading import reader_for
 from rulegen.tables.source import Source
@@ -75,7 +76,7 @@ class _Scorer:
     def batches(self) -> Iterator[list[pa.ChunkedArray]]:
         """Yield each batch's own columns, followed by the added ones."""
         model = self._model
-        answers = [_as_array(output.values(model)) for output in outputs_with(model, self._reading.outputs)]
+        answers = {output: _as_array(output.values(model)) for output in outputs_with(model, self._reading.outputs)}
         with reported(self._path):
             needs = required_columns(model, Names(self._source.names))
             reader = reader_for(self._source, self._reading, model)
@@ -86,7 +87,10 @@ class _Scorer:
                 for declared in model.used_inputs:
                     self._unknown[declared.name] += unknown_values(model, declared, columns[declared.name])
                 deciders = deciding_rules(model, columns, batch.cells.num_rows)
-                yield [*batch.cells.columns, *(values.take(deciders) for values in answers)]
+                added = {output: values.take(deciders) for output, values in answers.items()}
+                if MATCHES in added:
+                    added[MATCHES] = pc.binary_join(matching_rules(model, columns, len(deciders)), ",")
+                yield [*batch.cells.columns, *added.values()]
 
     def notes(self) -> Iterator[str]:
         if self._empty_rows:

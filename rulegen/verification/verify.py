@@ -16,10 +16,10 @@ from rulegen.export.quoting import one_line
 from rulegen.export.sql.dialects import DIALECTS
 from rulegen.export.sql.writer import SqlWriter
 from rulegen.model import OUTPUTS, RULE_ID, Input, Kind, format_name, format_value
-from rulegen.model.outputs import REASON, known_outputs, outputs_with
+from rulegen.model.outputs import known_outputs, outputs_with
 from rulegen.rule_list import RuleList
 from rulegen.verification.probes import Probes, probes
-from rulegen.verification.runtimes import RUNTIMES, Answer
+from rulegen.verification.runtimes import RUNTIMES, Answer, as_answer
 from rulegen.wording import counted, listed
 
 _KEPT_EXAMPLES = 10
@@ -78,22 +78,24 @@ class Verification:
         return "\n".join([*lines, *([f"  ... and {more:,} more."] if more else []), *self.notes])
 
 
-def compare(model: RuleList, engine: str, batches: Iterable[tuple[Sequence[Record], Sequence[Answer]]]) -> Verification:
+def compare(
+    model: RuleList, further: Sequence[str], engine: str, batches: Iterable[tuple[Sequence[Record], Sequence[Answer]]]
+) -> Verification:
     """Score each batch of rows, and hold the engine's answers against that."""
     names = [declared.name for declared in model.used_inputs]
     total = differing = 0
     examples: list[Disagreement] = []
     reached: set[str] = set()
     for rows, answers in batches:
-        explained = model.explain(pd.DataFrame(list(rows), columns=names, dtype=object), outputs=known_outputs(model))
-        expected = list(zip(*(explained[name].tolist() for name in explained), strict=True))
+        explained = model.explain(pd.DataFrame(list(rows), columns=names, dtype=object), outputs=further)
+        expected = list(map(as_answer, zip(*(explained[name].tolist() for name in explained), strict=True)))
         wrong = [at for at, (ours, theirs) in enumerate(zip(expected, answers, strict=True)) if ours != theirs]
         for at in wrong[: _KEPT_EXAMPLES - len(examples)]:
             examples.append(Disagreement(dict(zip(names, rows[at], strict=True)), expected[at], answers[at]))
         total, differing = total + len(rows), differing + len(wrong)
         reached.update(explained[RULE_ID.name].unique())
     unreached = tuple(rule.id for rule in model.all_rules if rule.id not in reached)
-    return Verification(engine, total, differing, tuple(examples), unreached, outputs=tuple(known_outputs(model)))
+    return Verification(engine, total, differing, tuple(examples), unreached, outputs=tuple(further))
 
 
 def _described(answer: Answer) -> str:
@@ -111,21 +113,22 @@ def verify_export(
     model: RuleList, outputs: Iterable[str], db: str | None, to: str | None, table: str | None
 ) -> Verification:
     """Every output that the file records is compared. It is an error if those in `outputs` cannot be given."""
-    if REASON in outputs_with(model, outputs):
-        model = replace(model, default_because=model.all_rules[-1].reason)  # The same text, now recorded.
+    further = known_outputs(model, outputs)
     _check_options(db, to, table)
     if db is None:
         made = probes(model)
-        [answers] = RUNTIMES[str(to)]([(model, made.rows)])
-        return _with_coverage(compare(model, str(to), [(made.rows, answers)]), made)
+        [answers] = RUNTIMES[str(to)]([(model, made.rows)], further)
+        return _with_coverage(compare(model, further, str(to), [(made.rows, answers)]), made)
     with connect(db, temporary_tables=table is None) as database:
         # What the dialect cannot express is refused in its own words, before the database can stumble on it.
         SqlWriter(model, database.dialect)
         if table is not None:
-            return _verify_table(model, database, table)
+            return _verify_table(model, further, database, table)
         made = probes(model)
         scratch = load_rows(database, model.used_inputs, made.rows)
-        return _with_coverage(compare(model, database.title, answers_from(model, database, scratch)), made)
+        return _with_coverage(
+            compare(model, further, database.title, answers_from(model, further, database, scratch)), made
+        )
 
 
 def load_rows(database: Database, inputs: Sequence[Input], rows: Sequence[Record]) -> str:
@@ -141,13 +144,12 @@ def load_rows(database: Database, inputs: Sequence[Input], rows: Sequence[Record
 
 
 def answers_from(
-    model: RuleList, database: Database, table: str, readings: Mapping[str, str] | None = None
+    model: RuleList, further: Sequence[str], database: Database, table: str, readings: Mapping[str, str] | None = None
 ) -> Iterator[tuple[list[Record], list[Answer]]]:
     """Run the exported SELECT, and yield each batch's inputs, as the database holds them, with its answers.
 
     `readings` has the SQL for those inputs that a driver would not send as the engine compares them.
     """
-    further = known_outputs(model)
     answers: dict[str, Any] = {output.option: f"rulegen_{output.name}" for output in outputs_with(model, further)}
     exported = model.export("sql", dialect=database.dialect, table=table, outputs=further, **answers)
     names = [*(declared.name for declared in model.used_inputs), *answers.values()]
@@ -167,7 +169,7 @@ def _check_options(db: str | None, to: str | None, table: str | None) -> None:
         raise OptionError(f"{option.table} needs {option.db}.")
 
 
-def _verify_table(model: RuleList, database: Database, table: str) -> Verification:
+def _verify_table(model: RuleList, further: Sequence[str], database: Database, table: str) -> Verification:
     stored = table_in(database, table)
     columns, readings = stored.names.all, {}
     fold = str.lower if DIALECTS[database.dialect].names_ignore_case else str
@@ -189,7 +191,9 @@ def _verify_table(model: RuleList, database: Database, table: str) -> Verificati
         ):
             readings[name] = stored.value(column)
     with reworded():
-        result = compare(model, f"{database.title}, table {table}", answers_from(model, database, table, readings))
+        result = compare(
+            model, further, f"{database.title}, table {table}", answers_from(model, further, database, table, readings)
+        )
     if result.rows == 0:
         raise EngineError(
             f'The table "{table}" has no rows to compare. Leave out {option.table} to check made-up rows.'

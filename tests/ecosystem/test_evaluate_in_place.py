@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pyarrow as pa
 import pytest
+from support.made_up import noisy
 from support.typed_rows import RULES, typed_loans
 
 import rulegen
@@ -134,3 +135,12 @@ def test_weights_and_costs_are_those_of_the_same_rows_in_memory(engine, store):
         return [found.accuracy, found.cost, found.baseline_cost, *found.interval, *sum(by_rule, ())]
 
     assert figures(there) == pytest.approx(figures(here))
+
+
+def test_hit_rates_are_monitored_in_place(store, engine):
+    model, later = rulegen.learn(noisy(rows=2000), "y"), noisy(seed=1, rows=900).drop(columns="y")
+    later["a"] += 1
+    place = store(engine, pa.Table.from_pandas(later))
+    monitoring = rulegen.evaluate(model, place.table, **place.keywords)
+    assert monitoring.shifted and monitoring.rules == rulegen.evaluate(model, later).rules
+    assert "a" in monitoring.columns

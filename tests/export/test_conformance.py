@@ -105,6 +105,20 @@ def test_ordered_text(engine):
     assert [rule for _, rule in engine.run([(model, rows)])[0]] == ["default", "rest", "top", "default", "default"]
 
 
+def test_matches_names_every_rule_that_holds(engine):
+    if engine.name in ("dmn", "pmml"):
+        with pytest.raises(ExportError, match="matches"):
+            parse("").export(engine.name, outputs=["matches"])
+        return
+    rules = "".join(f'rule `R\'{at}`: if x > {at} then "l{at}" ' for at in range(200))
+    long, empty = parse(f"input x: number {rules}"), parse("")
+    all_ids = ",".join(rule.id for rule in long.rules)
+    assert engine.run([(long, [(None,), (1.5,), (900.0,)]), (empty, [()])], ["matches"]) == [
+        [("no", "default", ""), ("l0", "R'0", "R'0,R'1"), ("l0", "R'0", all_ids)],
+        [("no", "default", "")],
+    ]
+
+
 def test_a_timestamp_counts_as_its_day(engine):
     model = parse('input d: date\nrule old: if d <= 1969-12-31 then "yes"')
     rows = [(datetime.datetime(1969, 12, 31, 23, 59, 59),), (datetime.datetime(1970, 1, 1),)]

@@ -43,3 +43,25 @@ def test_verify_proves_reasons_that_nobody_wrote():
 def test_a_reason_is_text_in_quotes(reason):
     with pytest.raises(rulegen.RuleFileError, match="double quotes"):
         rulegen.loads(TEXT.replace('"Debt is high"', reason))
+
+
+OVERLAPPING = "format 2 target y input x: number rule a: if x > 2 then 1 rule b: if x > 1 then 2 default 0"
+
+
+def test_matches_lists_every_rule_that_holds(run, monkeypatch):
+    monkeypatch.setattr("rulegen.scoring.matching._CHUNK_ROWS", 64)
+    model, rows = rulegen.loads(OVERLAPPING), pd.DataFrame({"x": [3, None, 1.5] * 50})
+    assert model.explain(rows, outputs=["matches"])["matches"].tolist() == [["a", "b"], [], ["b"]] * 50
+    assert model.predict(rows[:0], outputs=["matches"]).shape == (0, 2)
+    model.save("r.rules")
+    printed = run("predict", "r.rules", "-", "--with", "matches", input="x\n3\n0\n").stdout
+    assert printed.splitlines()[1:] == ['3,1,a,"a,b"', "0,0,default,"]
+    for engine in (["--to", "python"], ["--db", "sqlite://"]):
+        assert "rule and matches" in run("verify", "r.rules", *engine, "--with", "matches").stdout
+
+
+def test_matches_on_spark(spark):
+    scored = rulegen.loads(OVERLAPPING).predict(
+        spark.createDataFrame([(3.0,), (0.0,)], "x double"), outputs=["matches"]
+    )
+    assert [row.matches for row in scored.collect()] == [["a", "b"], []]

@@ -1,6 +1,7 @@
 """Ranked lists, bands and budgets. The rows are made up."""
 
 import json
+import random
 from pathlib import Path
 
 import numpy as np
@@ -225,3 +226,29 @@ def test_a_contrary_test_is_a_breach_only_if_some_row_shows_it(last, is_breach):
 def test_a_direction_holds_on_a_sampled_table(tmp_path):
     wavy().to_parquet(path := tmp_path / "t.parquet")
     assert not rises_somewhere(rulegen.learn(path, "y", sample=1000, rank=1, decreasing="bureau"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_budgets_and_directions_hold_on_a_database(scratch_database, seed):
+    rows, chance = wavy().astype({"y": int}), random.Random(seed)
+    values = ", ".join(str(row).replace("nan", "NULL") for row in rows.itertuples(index=False, name=None))
+    columns = "bureau DOUBLE PRECISION, debt DOUBLE PRECISION, home VARCHAR(9), amount INTEGER, y INTEGER"
+    scratch_database.run(f"CREATE TABLE t ({columns})", f"INSERT INTO t VALUES {values}")
+    limits = {"max_rules": chance.randint(2, 6), "min_support": 20, "weight": chance.choice([None, "amount"])}
+    shared = {"db": scratch_database.url, "sample": 1500, "decreasing": "bureau", "seed": seed, **limits}
+    budgeted = rulegen.learn("t", "y", focus=1, max_hit_rate=0.05, **shared)
+    banded = rulegen.learn("t", "y", rank=1, bands=BANDS, **shared)
+    assert 0 < budgeted.predict(rows).mean() <= 0.05 and (banded.predict(rows) == "decline").mean() <= 0.05
+    for model in (budgeted, banded):
+        assert model.rules and not rises_somewhere(model)
+        assert_within(model, limits)
+
+
+def test_check_finds_scores_that_no_longer_hold(ranked):
+    def off_score(rows):
+        return [finding for finding in rulegen.check(ranked, rows) if finding.code == "off-score"]
+
+    assert not any(off_score(loans(seed=seed)) for seed in range(1, 6))
+    rows = loans(seed=1)
+    assert off_score(rows.assign(y=rows["y"] | (rows["amount"] > 15_000)))
+    assert off_score(rows.assign(y=rows["y"] & (rows["amount"] > 15_000)))

@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from rulegen.export.context import RuleView
 from rulegen.export.limits import form_of
-from rulegen.model import Condition, DecisionList, Input, Kind, Operator, Value
+from rulegen.model import Condition, DecisionList, Input, Kind, Operator, Output, Value
+from rulegen.model.outputs import MATCHES
 
 # Every language spells these so that they need no guard.
 _SAFE_WHEN_MISSING = (Operator.MISSING, Operator.NOT_MISSING, Operator.EQUAL, Operator.IN)
@@ -101,6 +103,12 @@ class CodeWriter:
         if isinstance(condition.value, tuple):
             value = self._set_names.get((condition.column, condition.value)) or language.collection.format(value)
         return pattern.format(name=self.variables[condition.column], value=value)
+
+
+def results(rule: RuleView, outputs: Sequence[Output], literals: Iterable[Callable[[Any], str]]) -> str:
+    """Return what a rule gives, given how each output is spelled. The matches are in a variable of that name."""
+    spelled = zip(outputs, literals, rule.outputs, strict=False)
+    return ", ".join(output.name if output is MATCHES else literal(value) for output, literal, value in spelled)
 
 
 def helpers_for(model: DecisionList) -> set[str]:

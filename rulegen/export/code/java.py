@@ -5,13 +5,15 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from rulegen.errors import ExportError, OptionError, option
 from rulegen.export import limits
-from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case, helpers_for
+from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case, helpers_for, results
 from rulegen.export.context import RuleView, fill, rule_views
 from rulegen.export.quoting import backslashed, number, one_line, utf16_escapes
 from rulegen.model import DecisionList, Kind, Label, Operator, Output, Value
+from rulegen.model.outputs import MATCHES
 
 # A method holds 64 KB of bytecode, and a value takes up to 20 bytes. Past 8 KB the JIT leaves a method alone.
 _VALUES_IN_A_PART = 300
@@ -25,7 +27,7 @@ _KEYWORDS = """
     transient true try var void volatile while yield _
 """
 _TYPES_IN_USE = (
-    r"Arrays|Boolean|Decision|Double|IllegalArgumentException|List|LocalDate|Map|Number|Object|Part\d+|RuntimeException"
+    r"ArrayList|Arrays|Boolean|Decision|Double|IllegalArgumentException|List|LocalDate|Map|Number|Object|Part\d+|RuntimeException"
     r"|String|T"
 )
 _TYPES = {Kind.TEXT: "String", Kind.NUMBER: "Double", Kind.DATE: "LocalDate", Kind.BOOLEAN: "Boolean"}
@@ -44,10 +46,10 @@ def render(model: DecisionList, outputs: Sequence[Output], *, class_name: str = 
     package, _, name = class_name.rpartition(".")
     _check_class_name(class_name, name)
     _check_values(model)
-    types = [_type(output.values(model)) for output in outputs]
+    types = ["List<String>" if output is MATCHES else _type(output.values(model)) for output in outputs]
     filters = {
         "literal": literal,
-        "results": lambda rule: ", ".join(map(_result, rule.outputs, types)),
+        "results": lambda rule: results(rule, outputs, (partial(_result, type_name=each) for each in types)),
         "comment": comment,
         "type": _TYPES.__getitem__,
     }
@@ -168,5 +170,5 @@ _JAVA = Language(
         "unless": "unless({0}, {values})",
     },
     collection="Arrays.asList({})",
-    naming=Naming(_variable, frozenset({*_KEYWORDS.split(), "row"})),
+    naming=Naming(_variable, frozenset({*_KEYWORDS.split(), "row", "first", "matches"})),
 )

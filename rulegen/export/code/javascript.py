@@ -3,9 +3,10 @@
 import datetime
 import re
 from collections.abc import Sequence
+from itertools import repeat
 
 from rulegen.export import limits
-from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case, helpers_for
+from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case, helpers_for, results
 from rulegen.export.context import Filters, fill, rule_views
 from rulegen.export.quoting import backslashed, escape_unprintable, number, one_line
 from rulegen.model import DecisionList, Operator, Output, Value
@@ -14,7 +15,7 @@ _RESERVED = """
     arguments await break case catch class const continue debugger default delete do else enum eval export extends
     false finally for function if implements import in instanceof interface let new null package private protected
     public return static super switch this throw true try typeof undefined var void while with yield
-    row read asText asNumber asDate asBoolean blanking trimmed unless
+    row first matches read asText asNumber asDate asBoolean blanking trimmed unless
 """
 _QUOTE = backslashed('"')
 
@@ -24,6 +25,7 @@ def render(model: DecisionList, outputs: Sequence[Output]) -> str:
     writer = CodeWriter(rule_views(model), model.inputs, _JAVASCRIPT)
     filters: Filters = {
         "literal": literal,
+        "results": lambda rule: results(rule, outputs, repeat(literal)),
         "comment": comment,
         "variable": writer.variables.__getitem__,
         "reading": writer.reading,

@@ -4,11 +4,13 @@ import datetime
 import keyword
 import re
 from collections.abc import Sequence
+from itertools import repeat
 
-from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, helpers_for
+from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, helpers_for, results
 from rulegen.export.context import Filters, fill, rule_views
 from rulegen.export.quoting import backslashed, one_line
 from rulegen.model import Condition, DecisionList, Kind, Label, Operator, Output, Value
+from rulegen.model.outputs import MATCHES
 
 _LINE_LENGTH = 88
 _DIRECTIVE = re.compile(r"(?i)(type|mypy|ruff|fmt|yapf|isort|flake8|pyright)\s*:|noqa")
@@ -18,6 +20,7 @@ def render(model: DecisionList, outputs: Sequence[Output]) -> str:
     writer = CodeWriter(rule_views(model), model.inputs, _PYTHON)
     filters: Filters = {
         "literal": literal,
+        "results": lambda rule: results(rule, outputs, repeat(literal)),
         "comment": comment,
         "variable": writer.variables.__getitem__,
         "reading": writer.reading,
@@ -30,7 +33,7 @@ def render(model: DecisionList, outputs: Sequence[Output]) -> str:
         filters,
         sets=writer.sets,
         helpers=helpers_for(model),
-        types=[_type(output.values(model)) for output in outputs],
+        types=["list[str]" if output is MATCHES else _type(output.values(model)) for output in outputs],
     )
 
 
@@ -87,5 +90,10 @@ _PYTHON = Language(
         "unless": "_unless({0}, {values})",
     },
     collection="{{{}}}",
-    naming=Naming("_".join, frozenset({*keyword.kwlist, "date", "row", "l"})),
+    naming=Naming(
+        "_".join,
+        frozenset(
+            {*keyword.kwlist, "date", "row", "l", "first", "matches", "list", "str", "tuple", "int", "float", "bool"}
+        ),
+    ),
 )

@@ -11,6 +11,7 @@ from rulegen.export.quoting import backslashed, one_line
 from rulegen.export.sql.dialects import DIALECTS
 from rulegen.export.sql.writer import SqlWriter, check_name, check_size, quote_table, table_parts
 from rulegen.model import OUTPUTS, DecisionList, Output
+from rulegen.model.outputs import MATCHES
 
 # No name, value or comment can hold a NUL, so it marks the place of the table in a dbt model.
 _TABLE_MARK = "\0"
@@ -46,6 +47,7 @@ def render(
         all_columns=writer.dialect.all_columns.format(source),
         view=None if view is None else quote_table(view, writer.dialect),
         names=list(map(writer.dialect.name, names)),
+        matches=writer.matches() if MATCHES in outputs else None,
         results=[writer.results(output) for output in outputs],
     )
     check_size(sql, len(model.rules), writer.dialect)

@@ -29,6 +29,9 @@ class Dialect:
     as_boolean: str = "{}"
     # A column of any type as text, without the spaces at its ends.
     trimmed: str = "TRIM({})"
+    # Texts put end to end: the whole, and what stands between two.
+    concatenation: tuple[str, str] = ("({})", " ||")
+    without_first_character: str = "SUBSTR({}, 2)"
     # Where a column of Yes and No may well be stored as BOOLEAN, it is left uncast and its literals are written so.
     yes_or_no: str | None = None
     is_boolean: str = ""
@@ -118,6 +121,7 @@ DIALECTS = {
         # What a backslash means depends on the server's mode.
         string=spliced("CHAR({} USING utf8mb4)", also=r"\\", join=", ", whole="CONCAT({})"),
         as_text="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
+        concatenation=("CONCAT({})", ","),
         # The date 0000-00-00 stands for no value.
         as_date="IF(DAY({0}) > 0, CAST({0} AS DATE), NULL)",
         # MySQL reads any word as 0, or as no date. Only a column of text has a character set other than `binary`.
@@ -196,6 +200,8 @@ DIALECTS = {
         double="float",
         as_text="({} + N'|') COLLATE Latin1_General_100_BIN2",
         text_end="|",
+        concatenation=("CONCAT({}, N'')", ","),
+        without_first_character="SUBSTRING({}, 2, 2147483647)",
         trimmed="LTRIM(RTRIM({}))",
         as_number="CAST({} AS float)",
         bad_name=(r"(?s)\\[\r\n]|.{129}", "a name has at most 128 characters, and no backslash before a line break"),

@@ -27,6 +27,8 @@ _ALWAYS_FAILED_BY_NAN = UPPER_LIMITS | {Operator.EQUAL, Operator.IN}
 _EXPECTED = {Kind.NUMBER: "a number", Kind.DATE: "an ISO date", Kind.BOOLEAN: "0 or 1"}
 _YES_OR_NO = ("yes", "no", "y", "n", "true", "false", "t", "f", "1", "0")
 
+# Engines limit how deep an expression goes, and how many arguments a function takes.
+_JOINED_AT_ONCE = 20
 _NAME_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^\]]|\]\])+\]|[^."`\[][^.]*'
 
 
@@ -76,6 +78,19 @@ class SqlWriter:
         branches = [*self.guards(), *((self.where(rule.conditions), at) for at, rule in enumerate(self.model.rules))]
         whens = "".join(f"WHEN {test} THEN {result} " for test, result in branches)
         return f"CASE {whens}ELSE {len(self.model.rules)} END" if branches else "0"
+
+    def matches(self) -> str:
+        """Return an expression for the ids of all the rules that hold, with commas between."""
+        whole, between = self.dialect.concatenation
+        nothing = self.literal("")
+        parts = [
+            f"CASE WHEN {self.where(rule.conditions)} THEN {self.literal(f',{rule.id}')} ELSE {nothing} END"
+            for rule in self.model.rules
+        ]
+        while len(parts) > 1:
+            groups = (parts[first : first + _JOINED_AT_ONCE] for first in range(0, len(parts), _JOINED_AT_ONCE))
+            parts = [whole.format(f"{between}\n    ".join(group)) for group in groups]
+        return self.dialect.without_first_character.format(parts[0]) if parts else nothing
 
     def guards(self) -> list[tuple[str, str]]:
         """Return the branches, each a test and a result, that stop the query at a value of the wrong kind."""

@@ -37,9 +37,11 @@ class CodedRules(NamedTuple):
 
     def distinct(self) -> "CodedRules":
         """Keep the first of each group of rules that have the same tests and label."""
+        return self.take(np.sort(np.unique(self.digests(), return_index=True)[1]))
+
+    def digests(self) -> np.ndarray:
         required = np.arange(self.tests.shape[1]) < self.sizes[:, None]
-        digests = (_scrambled(self.tests) * required).sum(axis=1) + _scrambled(-2 - self.labels)
-        return self.take(np.sort(np.unique(digests, return_index=True)[1]))
+        return (_scrambled(self.tests) * required).sum(axis=1) + _scrambled(-2 - self.labels)
 
 
 class Paths(NamedTuple):

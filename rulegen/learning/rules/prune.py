@@ -6,7 +6,7 @@ import numpy as np
 
 from rulegen.learning.kernels import count_bits, estimated_accuracy, kernel, subroutine
 from rulegen.learning.rules.evidence import UNIT, Evidence, intersect, weigh_both
-from rulegen.learning.rules.extract import CodedRules
+from rulegen.learning.rules.extract import CodedRules, Tests
 from rulegen.options import Estimate
 from rulegen.parallel import each_slice
 
@@ -37,6 +37,21 @@ def shortened(paths: CodedRules, deepest: int, longest: int) -> CodedRules:
             places = list(dict.fromkeys([*others, depth - 1, *range(width)]))
             forms.append(CodedRules(tests[:, places], np.full_like(sizes, len(others) + 1), labels))
     return CodedRules(*map(np.concatenate, zip(*forms, strict=True)))
+
+
+def neighbours(rules: CodedRules, tests: Tests) -> tuple[CodedRules, np.ndarray]:
+    """Return each rule with one test dropped, or swapped for any on the same side of its column; and whose each is."""
+    sides, forms, sources = tests.records[["column", "side"]], [], []
+    for source, (own, size, label) in enumerate(zip(*rules, strict=True)):
+        for at in range(size):
+            others = np.flatnonzero(sides == sides[own[at]])
+            swapped = np.tile(own, (len(others), 1))
+            swapped[:, at] = others
+            forms.append(CodedRules(swapped, np.full(len(others), size), np.full(len(others), label)))
+            if size > 1:
+                forms.append(CodedRules(np.append(np.delete(own, at), own[at])[None], size[None] - 1, label[None]))
+            sources += [source] * (len(others) + (size > 1))
+    return CodedRules(*map(np.concatenate, zip(*forms, strict=True))), np.array(sources)
 
 
 @kernel

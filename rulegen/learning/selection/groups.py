@@ -10,16 +10,20 @@ from typing import Any
 import numpy as np
 
 from rulegen.learning.kernels import ZERO, kernel
+from rulegen.learning.rules.directions import leanings
 from rulegen.learning.rules.evidence import UNIT, Evidence, fill_cover, weigh_both
-from rulegen.learning.rules.extract import CodedRules
-from rulegen.learning.rules.order import Ranking
+from rulegen.learning.rules.extract import CodedRules, Tests
+from rulegen.learning.rules.order import Ranking, order
+from rulegen.learning.rules.prune import neighbours
 from rulegen.learning.sample import Sample
+from rulegen.learning.selection.charges import Charges, charges_of_rules
 from rulegen.learning.selection.select import limits_of
+from rulegen.options import bands_in
 from rulegen.parallel import each_slice, report
 from rulegen.scoring.matching import first_matches
 
-# A condition must add this many nats to the log-likelihood, and this part of the root of the classes' entropy.
-_PRICE, _PRICE_BY_ROOT = 1.5, 0.035
+# The nats that a condition must add to the log-likelihood: so many, so many a root of the entropy, and so many a row.
+_PRICE, _PRICE_BY_ROOT, _PRICE_A_ROW = 0.3, 0.024, 0.00014
 _RULE_SHARE = 0.25
 _PRIOR_ROWS = 4
 # After a look at all candidates, the next few rules come from those that gained most.
@@ -35,24 +39,44 @@ class GroupSelector:
     """`chosen` lists candidates in their order. Counts have the other classes first and the focus second."""
 
     def __init__(
-        self,
-        sample: Sample,
-        evidence: Evidence,
-        meets: np.ndarray,
-        ranking: Ranking,
-        charges: np.ndarray,
-        leanings: np.ndarray,
+        self, sample: Sample, evidence: Evidence, meets: np.ndarray, tests: Tests, charges: Charges, ranking: Ranking
     ) -> None:
-        self._leanings = leanings
-        self._sample, self._evidence, self._meets, self._ranking = sample, evidence, meets, ranking
-        self._charges, self._limits, self.chosen = charges + _RULE_SHARE, limits_of(sample), list[int]()
+        self._sample, self._evidence, self._meets, self._limits = sample, evidence, meets, limits_of(sample)
+        self._tests, self._test_charges, self.chosen = tests, charges, list[int]()
         self._scales = 1 / (UNIT * sample.problem.goal.class_weights.clip(1e-12))
+        self._choose_among(ranking)
 
-    def rank(self, bands: Sequence[float]) -> None:
+    def select(self) -> tuple[CodedRules, CodedRules]:
+        """Return the rules, and the candidate that each started as."""
+        problem = self._sample.problem
+        if problem.options.rank is None:
+            self._fill(problem.rows_to_flag * self._sample.share * (1 - problem.held.mean()))
+            return self._rules, self._rules
+        bands = [share for _, share in bands_in(problem.options.bands)]
+        self._rank(bands)
+        if not self.chosen:
+            return self._rules, self._rules
+        first = self._rules
+        near, sources = neighbours(first, self._tests)
+        self._choose_among(order(self._evidence, self._meets, near.distinct(), problem.options.rule_estimate))
+        self.chosen = np.flatnonzero(np.isin(self._ranking.rules.digests(), first.digests())).tolist()
+        self._rank(bands)
+        source_of = dict(zip(near.digests().tolist(), sources.tolist(), strict=True))
+        return self._rules, first.take(np.array([source_of[each] for each in self._rules.digests().tolist()], np.intp))
+
+    @property
+    def _rules(self) -> CodedRules:
+        return self._ranking.rules.take(np.array(self.chosen, np.intp))
+
+    def _choose_among(self, ranking: Ranking) -> None:
+        self._ranking, self._leanings = ranking, np.sign(leanings(self._sample, self._tests, ranking.rules).sum(axis=1))
+        self._charges = charges_of_rules(self._test_charges, self._tests, ranking.rules) + _RULE_SHARE
+
+    def _rank(self, bands: Sequence[float]) -> None:
         """Add the rule that gains most until none pays. Then let each rule give way to a better one."""
         everyone, simplicity = np.arange(len(self._charges)), max(self._sample.problem.options.simplicity, 0.1)
-        entropy = max(-_worth(self._counts([]), ()), 0)
-        price = simplicity * (_PRICE + _PRICE_BY_ROOT * math.sqrt(entropy)) * self._unevenness
+        entropy, rows = max(-_worth(self._counts([]), ()), 0), self._counts([]).sum()
+        price = simplicity * (_PRICE + _PRICE_BY_ROOT * math.sqrt(entropy) + _PRICE_A_ROW * rows) * self._unevenness
         report("Selecting rules", 0.0)
         while len(shortlist := self._add_best(everyone, bands, price)):
             for _ in range(_STEPS_A_REVIEW):
@@ -75,7 +99,7 @@ class GroupSelector:
         self.chosen = sorted([*self.chosen, int(candidates[gains.argmax()])])
         return candidates[np.argsort(-gains, kind="stable")[:_SHORTLIST]]
 
-    def fill(self, budget: float) -> None:
+    def _fill(self, budget: float) -> None:
         """Add the rule whose further rows are richest in the focus, while they fit in a budget of rows."""
         everyone, left, share = np.arange(len(self._charges)), budget, self._sample.problem.goal.shares[1]
         while left > (1 - _FULL) * budget:
@@ -186,9 +210,9 @@ def _worth(counts: np.ndarray, bands: Sequence[float]) -> Any:
 
 def assign_bands(rows: np.ndarray, scores: np.ndarray, bands: Sequence[float]) -> np.ndarray:
     """Return each group's band. Riskiest first, groups fill a band until one would take it past its share."""
-    order = np.argsort(-scores, axis=-1, kind="stable")
-    shares = np.take_along_axis(rows / rows.sum(axis=-1, keepdims=True), order, axis=-1)
+    riskiest = np.argsort(-scores, axis=-1, kind="stable")
+    shares = np.take_along_axis(rows / rows.sum(axis=-1, keepdims=True), riskiest, axis=-1)
     in_order = np.zeros(rows.shape, np.intp)
     for band, most in enumerate(bands[:-1]):
         in_order += (in_order == band) & (np.cumsum(shares * (in_order == band), axis=-1) > most + 1e-12)
-    return np.take_along_axis(in_order, np.argsort(order, axis=-1), axis=-1)
+    return np.take_along_axis(in_order, np.argsort(riskiest, axis=-1), axis=-1)

@@ -25,10 +25,36 @@ _SYNTHETIC_SHARE = 0.7
 # A forest on fewer rows than this knows less and less that the rows themselves do not.
 _TINY = 50
 _LARGEST_SCALE = 1e6
+# Rates need made-up rows that stay close to the real ones, and leaves that are large enough to have a rate.
+_RATE_SWAPS, _RATE_CASES, _RATE_SHARE = 0.1, 5.0, 0.6
 
 
 def synthesize(sample: Sample, random: np.random.Generator) -> Block | None:
     """Return the made-up rows, each with the forest's margin as its cost; or None if the table needs none."""
+    if (made := _voted_rows(sample, _SWAPPED_SHARE, Growth().min_cases, random)) is None:
+        return None
+    codes, chances = made
+    costs = sample.problem.goal.expected_costs(chances)
+    cheapest = np.partition(costs, 1, axis=1)
+    return Block(codes, costs.argmin(axis=1), (cheapest[:, 1] - cheapest[:, 0]).astype(float), 0.0)
+
+
+def rate_blocks(sample: Sample, random: np.random.Generator) -> list[Block]:
+    """Return the rows that groups are judged on. For a ranking, a made-up row is in each class by the forest's odds."""
+    costs, real = sample.costs(sample.learning), len(sample.learning)
+    if sample.problem.options.rank is None or not (made := _voted_rows(sample, _RATE_SWAPS, _RATE_CASES, random)):
+        return sample.blocks(costs)
+    codes, chances = made
+    share = _RATE_SHARE * len(chances) / (len(chances) + real)
+    by_class = chances.T * sample.problem.goal.class_weights[:, None] * (share * real / len(chances))
+    halves = (Block(codes, np.full(len(part), label), part, 0.0) for label, part in enumerate(by_class))
+    return [*sample.blocks(costs * (1 - share)), *halves]
+
+
+def _voted_rows(
+    sample: Sample, swapped_share: float, min_cases: float, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return the codes of made-up rows, and the share of the forest's votes that each class gets."""
     real = len(sample.learning)
     count = min(_COPIES_A_ROW * real, _MOST_ROWS - real)
     if count < real:
@@ -37,7 +63,7 @@ def synthesize(sample: Sample, random: np.random.Generator) -> Block | None:
     bases = sample.learning[_evenly(count, real, weights)]
     donors = random.permutation(bases)
     codes = sample.data.codes.take(bases, axis=1)
-    swapped = random.integers(256, size=codes.shape, dtype=np.uint8) < int(256 * _SWAPPED_SHARE)
+    swapped = random.integers(256, size=codes.shape, dtype=np.uint8) < int(256 * swapped_share)
     codes ^= (codes ^ sample.data.codes.take(donors, axis=1)) * swapped
 
     growth = Growth(
@@ -47,6 +73,7 @@ def synthesize(sample: Sample, random: np.random.Generator) -> Block | None:
         penalty=0.0,
         cut_cap=1.0,
         collapses=False,
+        min_cases=min_cases,
         columns_tried=round(math.sqrt(len(codes)) + 0.3),
     )
 
@@ -67,9 +94,7 @@ def synthesize(sample: Sample, random: np.random.Generator) -> Block | None:
         return votes
 
     votes = np.sum(each("Consulting a forest", votes_of_grove, random.spawn(_GROVES)), axis=0)
-    costs = sample.problem.goal.expected_costs(votes / (_GROVES * trees))
-    cheapest = np.partition(costs, 1, axis=1)
-    return Block(codes, costs.argmin(axis=1), (cheapest[:, 1] - cheapest[:, 0]).astype(float), 0.0)
+    return codes, votes / (_GROVES * trees)
 
 
 def _evenly(count: int, rows: int, weights: np.ndarray | None) -> np.ndarray:

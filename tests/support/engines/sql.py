@@ -23,11 +23,11 @@ _serial = itertools.count()
 class SqlEngine:
     dialect: str
 
-    def __call__(self, jobs, number_type=None, date_type=None):
+    def __call__(self, jobs, asked=(), number_type=None, date_type=None):
         types = {Kind.NUMBER: number_type, Kind.DATE: date_type}
-        return [self._answers(model, rows, types) for model, rows in jobs]
+        return [self._answers(model, rows, types, known_outputs(model, asked)) for model, rows in jobs]
 
-    def _answers(self, model, rows, types):
+    def _answers(self, model, rows, types, outputs):
         """The rows are numbered, because a table keeps no order."""
         table, quote = f"t{next(_serial)}", DIALECTS[self.dialect].name
         inputs = (*model.used_inputs, Input("row_position", Kind.NUMBER))
@@ -37,8 +37,8 @@ class SqlEngine:
             for each, stored in zip(inputs, stored_names, strict=True)
         ]
         self.copy(table, f"SELECT {', '.join(columns)} FROM {source}")
-        scored = self.query(model.export("sql", dialect=self.dialect, table=table, outputs=known_outputs(model)))
-        first = -2 - len(known_outputs(model))
+        scored = self.query(model.export("sql", dialect=self.dialect, table=table, outputs=outputs))
+        first = -2 - len(outputs)
         return [tuple(row[first:]) for row in sorted(scored, key=lambda row: row[first - 1])]
 
 
