@@ -37,7 +37,8 @@ class HitRate:
 class Monitoring:
     """`rules` ends with the default, and `psi` is the population stability index over them all.
 
-    The rows have `shifted` if that is both large and beyond chance. `columns` then names those most likely behind it.
+    The rows have `shifted` if that is both large and beyond chance. `columns` then names those most likely behind it,
+    unless an engine counted the rows: it tests only whole rules.
     """
 
     rows: int
@@ -102,7 +103,7 @@ def monitor(model: DecisionList, cases: Cases) -> Monitoring | None:
         tuple(HitRate(rule.id, rule.label, *figures) for rule, figures in zip(model.all_rules, rates, strict=True)),
         float(parts.sum()),
         is_shifted,
-        _suspects(model, cases, int(recorded.sum())) if is_shifted else (),
+        _suspects(model, cases, int(recorded.sum())) if is_shifted and cases.repeats is None else (),
     )
 
 
@@ -138,11 +139,8 @@ def _suspects(model: DecisionList, cases: Cases, recorded_rows: int) -> tuple[st
             has_changed = _is_shift(then, now, 0)
             for condition in rule.conditions:
                 # A condition that now passes fewer rows than the whole rule did has certainly changed.
-                # An engine has counted only whole rules.
-                alone = [replace(rule, conditions=(condition,))] * (cases.repeats is None)
-                is_proven = any(
-                    cases.size(passed) / cases.rows < then[0] / recorded_rows for passed in cases.covers(alone)
-                )
+                (passed,) = map(cases.size, cases.covers([replace(rule, conditions=(condition,))]))
+                is_proven = passed / cases.rows < then[0] / recorded_rows
                 blame[condition.column] += 1 + is_proven if has_changed else -_ALIBI
     most = max(blame.values(), default=0)
     return tuple(name for name, weight in blame.items() if weight == most > 0)

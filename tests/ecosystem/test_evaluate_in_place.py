@@ -143,4 +143,3 @@ def test_hit_rates_are_monitored_in_place(store, engine):
     place = store(engine, pa.Table.from_pandas(later))
     monitoring = rulegen.evaluate(model, place.table, **place.keywords)
     assert monitoring.shifted and monitoring.rules == rulegen.evaluate(model, later).rules
-    assert "a" in monitoring.columns
