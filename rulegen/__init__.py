@@ -5,9 +5,11 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from rulegen.api.files import load, loads, read_table
+from rulegen.api.importing import distill, from_sklearn, from_sql, import_rules
 from rulegen.api.learning import cross_validate, gains, learn, summary, sweep, trace, tree
 from rulegen.api.review import check, consult, diff, evaluate, report, verify
 from rulegen.errors import (
+    CheckError,
     EngineError,
     ExportError,
     ExportWarning,
@@ -18,7 +20,7 @@ from rulegen.errors import (
     RulegenError,
     TableError,
 )
-from rulegen.model import Condition, Decisions, Input, Kind, Operator, Rule, Statistics
+from rulegen.model import AnyOf, Condition, Decisions, Input, Kind, Let, Operator, Rule, Statistics
 from rulegen.rule_list import RuleList
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from rulegen.assessment.summary import Summary
     from rulegen.assessment.sweep import Sweep, SweepStep
     from rulegen.estimator import RuleClassifier as RuleClassifier
+    from rulegen.learning.edits import Edit
     from rulegen.learning.inspection.gains import ColumnGain, Gains
     from rulegen.learning.inspection.trace import RuleTrace, Trace, TraceStep
     from rulegen.learning.inspection.tree import DecisionTree, TreeNode
@@ -45,6 +48,7 @@ _NAMES_BY_HOME = {
     "assessment.cross_validation": ("CrossValidation",),
     "assessment.summary": ("Summary",),
     "assessment.sweep": ("Sweep", "SweepStep"),
+    "learning.edits": ("Edit",),
     "learning.inspection.gains": ("ColumnGain", "Gains"),
     "learning.inspection.trace": ("RuleTrace", "Trace", "TraceStep"),
     "learning.inspection.tree": ("DecisionTree", "TreeNode"),
@@ -63,7 +67,9 @@ _NAMES_BY_HOME = {
 
 # RuleClassifier is left out, so that `from rulegen import *` works without scikit-learn.
 __all__ = [
+    "AnyOf",
     "ChangedRows",
+    "CheckError",
     "ClassMeasures",
     "ColumnGain",
     "Condition",
@@ -73,6 +79,7 @@ __all__ = [
     "Decisions",
     "Difference",
     "Disagreement",
+    "Edit",
     "EngineError",
     "Evaluation",
     "ExportError",
@@ -83,6 +90,7 @@ __all__ = [
     "HitRate",
     "Input",
     "Kind",
+    "Let",
     "ModelError",
     "Monitoring",
     "Operator",
@@ -111,8 +119,12 @@ __all__ = [
     "consult",
     "cross_validate",
     "diff",
+    "distill",
     "evaluate",
+    "from_sklearn",
+    "from_sql",
     "gains",
+    "import_rules",
     "learn",
     "load",
     "loads",

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 # True while the command line is at work, so that messages name flags and not keywords.
 in_shell: ContextVar[bool] = ContextVar("in_shell", default=False)
@@ -78,11 +78,19 @@ class OutputError(RulegenError):
     """A result cannot be written."""
 
 
+class CheckError(RulegenError):
+    """A list fails a check that was asked for, such as `min_accuracy`. `result` is what the call found."""
+
+    def __init__(self, message: str, result: Any = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
 class ExportWarning(UserWarning):
     """The export is right, but whoever installs it needs to know something."""
 
 
-_FLAGS = {"types": "--type", "outputs": "--with"}
+_FLAGS = {"types": "--type", "outputs": "--with", "start_from": "--from"}
 
 
 @dataclass(frozen=True)

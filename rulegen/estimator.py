@@ -117,7 +117,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Hyperparameters):  # type: 
 
     def _target_name(self, name: object) -> str:
         """Return the name of y. An array has none, and takes that of the kept rules' target if there are any."""
-        kept = kept_rules(self.keep)
+        kept = kept_rules(Options(keep=self.keep, start_from=self.start_from))
         target = name if isinstance(name, str) and name else "target" if kept is None else kept.target
         while target in self._columns:
             target += "_"
@@ -129,7 +129,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator, Hyperparameters):  # type: 
         seed = state if isinstance(state, Integral) else check_random_state(state).randint(2**31 - 1)
         if settings["rank"] is not None:
             raise ValueError("a ranked list gives actions, not classes. Use rulegen.learn(..., rank=...) for one.")
-        return Options(**settings, seed=int(seed), weight=weights)
+        return Options.loaded(settings | {"seed": int(seed), "weight": weights})
 
     def _deciders(self, table: pd.DataFrame) -> np.ndarray:
         with threads(self.threads):

@@ -5,16 +5,18 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias, cast
 
 from rulegen.errors import Mention, OptionError, option
 from rulegen.files import PathLike
 from rulegen.keywords import Checked, declarations, declared
+from rulegen.language.reader import as_model
 from rulegen.model import DecisionList, Kind, Label, Value, whole_as_int
 from rulegen.model.bounds import DEFAULT_CONFIDENCE, deviate
 from rulegen.model.outputs import FURTHER_OUTPUTS
+from rulegen.settings import bands_in, prices_in
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -30,9 +32,13 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 JUDGING = ("weight", "balance", "cost", "confidence", "estimate")
 CONFIDENCES = (lambda value: 0 < value < 1, "between 0 and 1, as in 0.25")
 # A ranking and a budget each set the price of a mistake themselves, and need many candidates.
-_EXCLUSIVE = {"rank": ("focus", "balance", "cost", "method", "keep"), "max_hit_rate": ("balance", "cost", "method")}
+_EXCLUSIVE = {
+    "rank": ("focus", "balance", "cost", "method", "keep"),
+    "max_hit_rate": ("balance", "cost", "method"),
+    "start_from": ("keep",),
+}
 # These change no result, or have a place of their own in the file.
-_UNRECORDED = ("threads", "keep", "focus", "missing", "increasing", "decreasing", "ordered")
+_UNRECORDED = ("threads", "keep", "start_from", "focus", "missing", "increasing", "decreasing", "ordered", "let")
 
 
 class Frame(Protocol):
@@ -144,6 +150,9 @@ class Splitting(Typing):
     splits: str | None = declared(
         None, "A branch for each value of a text column, or two sets of values.", choices=("multiway", "subsets")
     )
+    let: Mapping[str, str] | Iterable[str] = declared(
+        (), "Offer a formula of numbers, or the days between two dates.", '"NAME = FORMULA"', repeats=True
+    )
     intervals: bool = declared(False, "Let one test cut a number into several ranges.")
     min_cases: int | None = declared(None, "The rows that two branches of a test must each get.", "N", least=1)
 
@@ -221,6 +230,9 @@ class Budget(Checked):
         (), "With a focus or a rank, risk never rises as COL rises.", "COL", repeats=True
     )
     keep: DecisionList | PathLike | None = declared(None, "Keep the rules of FILE on top, unchanged.", "FILE")
+    start_from: DecisionList | PathLike | None = declared(
+        None, "Revise the rules of FILE, and change only what clearly pays.", "FILE"
+    )
 
 
 @dataclass(eq=False, kw_only=True)
@@ -257,8 +269,8 @@ class Options(Hyperparameters, Seed, Weight):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.keep, DecisionList | str | os.PathLike | None):
-            raise OptionError(f"{option.keep} takes a rule file or a RuleList, not {type(self.keep).__name__}.")
+        if not isinstance(given := self.given_rules, DecisionList | str | os.PathLike | None):
+            raise OptionError(f"{self.giver} takes a rule file or a RuleList, not {type(given).__name__}.")
         if isinstance(self.validation, Real) and not 0 < float(self.validation) < 1:
             raise OptionError(
                 f"{option.validation} must be a table, or a fraction between 0 and 1; it is {self.validation}."
@@ -299,6 +311,44 @@ class Options(Hyperparameters, Seed, Weight):
         }
         options |= {name: value for name, value in model.learned if name in JUDGING and name != "cost"}
         return cls(**options | changes)
+
+    @classmethod
+    def loaded(cls, call: Mapping[str, Any]) -> Self:
+        """Return a call's options, with its rule file read. A list to revise adds those that it was learned with."""
+        given = {each.name: call.get(each.name, each.default) for each in fields(cls)}
+        given |= {
+            name: as_model(given[name])
+            for name in ("keep", "start_from")
+            if isinstance(given.get(name), str | os.PathLike)
+        }
+        if isinstance(start := given.get("start_from"), DecisionList):
+            given["rank" if start.has_actions else "focus"] = start.focus if given["focus"] is None else given["focus"]
+            for name, default, about in declarations(cls):
+                recorded: list[Any] = [value for own, value in start.learned if own == name != "rank"]
+                if name == "types":
+                    given[name] = dict(each.rpartition("=")[::2] for each in recorded) | dict(given[name] or {})
+                elif recorded and about.repeats:
+                    given[name] = (
+                        tuple(dict.fromkeys((*recorded, *about.checked(name, given[name], default))))
+                        if name != "cost"
+                        else given[name] or recorded
+                    )
+                elif recorded and isinstance(given[name], type(default)) and given[name] == default:
+                    given[name] = recorded[-1]
+            if given["weight"] is True:
+                raise OptionError(
+                    f"the list was learned with weights that it does not name. Give them with {option.weight}."
+                )
+        return cls(**given)
+
+    @property
+    def given_rules(self) -> DecisionList | PathLike | None:
+        """The rules to keep, or to revise."""
+        return self.start_from if self.keep is None else self.keep
+
+    @property
+    def giver(self) -> Mention:
+        return option.start_from if self.keep is None else option.keep
 
     def record(self) -> tuple[tuple[str, Value], ...]:
         """Return the options that were chosen, as a rule file keeps them. Weights that were no column are `true`."""
@@ -353,45 +403,5 @@ def _recorded(name: str, value: Any, default: object) -> list[Value]:
     return [value if isinstance(value, str) else whole_as_int(float(value))]
 
 
-def bands_in(bands: str | Mapping[str, float | None] | None) -> list[tuple[str, float]]:
-    """Return each band's label and its most of the rows, riskiest first. The last takes the rest, and has 1."""
-    if bands is None:
-        return []
-    example = f"as in {option.bands('decline=5%,refer=15%,approve')}"
-    pairs: Any = (
-        bands.items() if isinstance(bands, Mapping) else (part.partition("=")[::2] for part in str(bands).split(","))
-    )
-    try:
-        shares = [(str(label).strip(), _as_share(share)) for label, share in pairs]
-    except ValueError:
-        raise OptionError(f"a band's share is a percentage or a fraction, {example}.") from None
-    labels, limits = [label for label, _ in shares], [share for _, share in shares[:-1]]
-    if len(set(labels)) < max(len(labels), 2) or not all(labels) or not all(share and share > 0 for share in limits):
-        raise OptionError(f"give two or more different bands, and each but the last a share above 0, {example}.")
-    if (total := sum(share or 0 for _, share in shares)) > 1 + 1e-9 or sum(limits) >= 1:  # type: ignore[arg-type]
-        raise OptionError(f"{option.bands} add up to {total:.0%} of the rows. Keep them under 100%, {example}.")
-    return [*zip(labels, cast(list[float], limits), strict=False), (labels[-1], 1.0)]
-
-
-def _as_share(share: object) -> float | None:
-    text = str(share).strip()
-    return None if share is None or not text else float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-
-
-def prices_in(cost: Mapping[tuple[Any, Any], float] | Iterable[str] | None) -> Iterable[tuple[Any, float]]:
-    """Return each mistake that has a price: as a pair of classes, or as the text ACTUAL:PREDICTED."""
-    return cost.items() if isinstance(cost, Mapping) else map(_split_price, cost or ())
-
-
 def _price(mistake: Any, price: float) -> str:
     return f"{':'.join(map(str, mistake)) if isinstance(mistake, tuple) else mistake}={whole_as_int(float(price))}"
-
-
-def _split_price(setting: str) -> tuple[str, float]:
-    pair, _, price = str(setting).rpartition("=")
-    try:
-        return pair, float(price)
-    except ValueError:
-        raise OptionError(
-            f'{option.cost} "{setting}": write it as ACTUAL:PREDICTED=NUMBER, as in bad:good=5.'
-        ) from None

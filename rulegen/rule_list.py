@@ -54,6 +54,9 @@ class RuleList(DecisionList):
     `str()` gives its rule file, which is all of it. Parts that make no valid list raise `ModelError`.
     """
 
+    # Of a list fresh from `distill`: the share of held-out rows on which it agrees with the model.
+    fidelity: float | None = None
+
     @classmethod
     def of(cls, model: DecisionList) -> Self:
         """Return a plain model as a `RuleList`."""
@@ -87,7 +90,7 @@ class RuleList(DecisionList):
         return call.scored(outputs_with(call.model, call.outputs))
 
     @overload
-    def export(self, /, to: Literal["xlsx"]) -> bytes: ...  # type: ignore[overload-overlap]
+    def export(self, /, to: Literal["xlsx"], *, check: PathLike | None = None) -> bytes: ...  # type: ignore[overload-overlap]
     @overload
     def export(
         self,
@@ -95,6 +98,7 @@ class RuleList(DecisionList):
         to: str | None = None,
         *,
         template: PathLike | None = None,
+        check: PathLike | None = None,
         dialect: str | None = None,
         table: str | None = None,
         view: str | None = None,

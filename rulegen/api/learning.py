@@ -13,9 +13,11 @@ from rulegen.errors import log, option
 from rulegen.files import PathLike
 from rulegen.keywords import declared, taking
 from rulegen.model import DecisionList
-from rulegen.options import DEFAULT_FOLDS, Options, Pruning, Reading, Sampling, Seed, Splitting, Table, Types
+from rulegen.options import DEFAULT_FOLDS, Options, Pruning, Reading, Sampling, Seed, Splitting, Table, Types, Typing
 from rulegen.parallel import interruptibly
 from rulegen.rule_list import RuleList
+from rulegen.settings import lets_in
+from rulegen.wording import loosely
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,7 +99,7 @@ def sweep(call: SweepBudgets) -> Sweep:
     """Cross-validate `learn` on the same folds for lists of several sizes."""
     from rulegen.assessment.sweep import sweep_over
 
-    return sweep_over(_noted(_problem(call)), call.budgets, call.cv)
+    return sweep_over(_noted(_problem(call), searches=True), call.budgets, call.cv)
 
 
 def check_plot(path: PathLike) -> None:
@@ -143,20 +145,23 @@ def _learning(call: Learn) -> Learning:
     if opening is None:
         return fit(_problem(call))
     with opening as stored:
-        return learn_stored(stored, call.target, Options.among(call), call.sample)
+        return learn_stored(stored, call.target, Options.loaded(vars(call)), call.sample)
 
 
 def _problem(call: _Labelled) -> Problem:
     """Read the table, and the kept rules and the validation table if the options name them."""
     from rulegen.learning.problem import kept_rules, make_problem
 
-    options = Options.among(call)
-    options.keep = kept = kept_rules(options.keep)
-    frame = training_frame(call.table, call, options, kept)
+    kept = kept_rules(options := Options.loaded(vars(call)))
+    # An ignored column is left as text, which a formula could not use.
+    operands = {loosely(name) for let in lets_in(options.let) for name in let.inputs}
+    unread = [name for name in options.ignore if loosely(name) not in operands]
+    frame = training_frame(call.table, call, Typing(ignore=unread, types=options.types), kept)
     if isinstance(options.validation, str | os.PathLike):
         training = make_problem(frame, call.target, replace(options, validation=None)).training
         shape = DecisionList(training.target.name, (), (), training.target.categories[0])
-        types = {column.name: column.kind for column in (*training.columns, *training.reserved.values())}
+        types = {column.name: column.kind for column in training.by_name.values()}
+        types = {name: kind for name, kind in types.items() if name not in (let.name for let in training.lets)}
         options.validation = _further(options.validation, call, shape, types)
     return make_problem(frame, call.target, options)
 
@@ -169,10 +174,12 @@ def _further(table: Table, reading: Reading, model: DecisionList, types: Types |
     return frame_in_memory(table, Reading.among(reading, skip_row=(), **own), model, with_target=True, types=types)
 
 
-def _noted(problem: Problem) -> Problem:
+def _noted(problem: Problem, *, searches: bool = False) -> Problem:
     """Tell of the rows and columns that are left out, for a call whose result has no notes."""
     from rulegen.assessment.advice import on_omissions
 
     for note in on_omissions(problem.training):
         log.info(note)
+    for text in problem.training.texts if not searches else ():
+        log.info(f'Only learn searches the free text "{text.name}" for words.')
     return problem

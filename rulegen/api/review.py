@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from rulegen.errors import OptionError, RuleFileError, UnknownLabelError, option
+from rulegen.errors import CheckError, OptionError, RuleFileError, UnknownLabelError, option
 from rulegen.files import check_output, write_file
 from rulegen.keywords import declared, taking
 from rulegen.language.reader import Rules, as_document, as_model, read_document
@@ -48,6 +48,12 @@ class Evaluate(Storage, Costs, Weight):
     confidence: float | None = declared(
         None, "That of the bounds, if not the one that the list was learned with.", "CF", within=CONFIDENCES
     )
+    min_accuracy: float | None = declared(
+        None,
+        "Fail if the accuracy is below X. With 1, the table is a test.",
+        "X",
+        within=(lambda value: 0 <= value <= 1, "from 0 to 1, as in 0.9 for 90%"),
+    )
     update: bool = declared(False, "Rewrite the statistics in the rule file, and nothing else.")
     reorder: bool = declared(False, "Rewrite the statistics in the rule file, and sort its rules by bound.")
     force: bool = declared(False, "Sort the rules even if the list then does worse.")
@@ -71,6 +77,7 @@ def evaluate(call: Evaluate) -> Evaluation | RiskEvaluation | Monitoring:
         monitoring_alone,
         recounted,
         refuse_worse_order,
+        require_accuracy,
         rewritten,
         sorted_by_bound,
         with_actions_counted,
@@ -89,7 +96,8 @@ def evaluate(call: Evaluate) -> Evaluation | RiskEvaluation | Monitoring:
     model = document.model if document else as_model(call.rules)
     given = {name: value for name in JUDGING if (value := getattr(call, name, None)) is not None and value is not False}
     options = Options.recorded_in(model, **{name: value for name, value in given.items() if name != "cost" or value})
-    needs_target = document is not None or call.by is not None or not _has_hit_rates(model)
+    is_judged = document is not None or call.by is not None or call.min_accuracy is not None
+    needs_target = is_judged or not _has_hit_rates(model)
     cases: Cases
     if opening := in_engine(call.table, call):
         with opening as stored:
@@ -99,10 +107,12 @@ def evaluate(call: Evaluate) -> Evaluation | RiskEvaluation | Monitoring:
         frame = frame_in_memory(call.table, call, model, with_target=needs_target)
         options = with_usable_weight(options, call.weight, Names(frame.columns), model, rewrites=document is not None)
         cases = cases_in(model, frame, options.weight, needs_target=needs_target)
-    if document is None and call.by is None and (monitoring := monitoring_alone(model, cases)):
+    if not is_judged and (monitoring := monitoring_alone(model, cases)):
         return monitoring
     groups = None if call.by is None else group_rows(frame, model, call.by, call.date_order, cases.repeats)
     evaluation: Any = measure(model, cases, options, groups)
+    if call.min_accuracy is not None:
+        require_accuracy(model, cases, evaluation, call.min_accuracy)
     if document is None:
         return evaluation
     if model.has_actions:
@@ -160,6 +170,8 @@ class Diff(Reading):
     old: Rules
     new: Rules
     table: Table | None = None
+    _: KW_ONLY
+    exit_code: bool = declared(False, "Fail unless it is proven that the lists always decide alike.")
 
 
 @taking(Diff)
@@ -168,12 +180,16 @@ def diff(call: Diff) -> Difference:
     from rulegen.review.diff import difference_between
 
     old, new = as_model(call.old), as_model(call.new)
-    if call.table is None:
-        return difference_between(old, new, None)
-    from rulegen.backends.opening import frame_in_memory
-    from rulegen.review.changed_rows import ChangedRows
+    changed = None
+    if call.table is not None:
+        from rulegen.backends.opening import frame_in_memory
+        from rulegen.review.changed_rows import ChangedRows
 
-    return difference_between(old, new, ChangedRows(old, new, frame_in_memory(call.table, call, old, new)))
+        changed = ChangedRows(old, new, frame_in_memory(call.table, call, old, new))
+    difference = difference_between(old, new, changed)
+    if call.exit_code and not difference.equivalent:
+        raise CheckError(f"The lists {'differ' if difference.equivalent is False else 'may differ'}.", difference)
+    return difference
 
 
 @dataclass(eq=False)

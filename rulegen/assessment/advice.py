@@ -71,7 +71,7 @@ def on_past_dates(model: DecisionList) -> list[str]:
     ending = {
         rule.id: condition.column
         for rule in model.rules
-        for condition in rule.conditions
+        for condition in rule.tests
         if model.kinds[condition.column] is Kind.DATE and condition.operator in UPPER_LIMITS
     }
     if not ending:
@@ -174,7 +174,7 @@ def _obstacle(learning: Learning) -> str | None:
     problem, most = learning.problem, learning.problem.options.max_rules
     if not any(
         (column.values[1:] != column.values[:-1]).any() and not column.missing().all()
-        for column in problem.training.columns
+        for column in problem.training.by_name.values()
     ):
         return "no input column tells one row from another."
     if problem.taken.all():

@@ -66,7 +66,7 @@ class CrossValidation:
 
 
 def _shape(rule: Rule) -> object:
-    sides = ((each.column, each.operator in LOWER_LIMITS, each.operator in UPPER_LIMITS) for each in rule.conditions)
+    sides = ((each.column, each.operator in LOWER_LIMITS, each.operator in UPPER_LIMITS) for each in rule.tests)
     return rule.label, frozenset(sides)
 
 

@@ -9,13 +9,14 @@ from rulegen.assessment import advice
 from rulegen.assessment.cross_validation import CrossValidation, validate
 from rulegen.columns.names import Names
 from rulegen.errors import inert
+from rulegen.learning.edits import Edit
 from rulegen.learning.inspection.trace import Trace, trace_of
 from rulegen.learning.pipeline import Learning
-from rulegen.model import format_value
+from rulegen.model import format_value, whole_as_int
 from rulegen.rule_list import RuleList
 from rulegen.scoring.counting import cases_in
 from rulegen.scoring.metrics import Score, score_list
-from rulegen.wording import counted, listed, rule_name, table
+from rulegen.wording import amount, counted, listed, rule_name, table
 
 _RULES_SHOWN = 40
 
@@ -37,6 +38,11 @@ class Summary:
     def model(self) -> RuleList:
         """The learned list."""
         return self.learning.model
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        """What `start_from` changed, in the order in which it was done."""
+        return self.learning.edits
 
     @property
     def set_aside(self) -> dict[str, str]:
@@ -62,7 +68,15 @@ class Summary:
         return inert(
             "\n\n".join(
                 filter(
-                    None, [self._sizes(), self._figures(), self._outcomes(), self._recurrence(), "\n".join(self.notes)]
+                    None,
+                    [
+                        self._sizes(),
+                        self._edits(),
+                        self._figures(),
+                        self._outcomes(),
+                        self._recurrence(),
+                        "\n".join(self.notes),
+                    ],
                 )
             )
         )
@@ -76,6 +90,13 @@ class Summary:
             if risk is None
             else f"On the {'test' if self.test else 'training'} rows:\n{table(risk.lines(risk.outcomes))}"
         )
+
+    def _edits(self) -> str:
+        if self.learning.problem.options.start_from is None:
+            return ""
+        lines = [f"{f'+{amount(whole_as_int(edit.gain))}':>8}  {edit}" for edit in self.edits]
+        unit = "log-likelihood" if self.model.has_actions else "right answers, weighed by the list's goal"
+        return "\n".join([f"Each edit, after its gain in {unit}:", *lines]) if lines else "No edit clearly pays."
 
     def _recurrence(self) -> str:
         folds, rules = self.cross_validation, self.model.rules
@@ -93,11 +114,12 @@ class Summary:
 
     def _sizes(self) -> str:
         model, problem = self.model, self.learning.problem
-        kept = 0 if problem.kept is None else len(problem.kept.rules)
+        kept = 0 if problem.kept is None or problem.options.keep is None else len(problem.kept.rules)
         size = f"{counted(len(model.rules), 'rule')}{f' ({kept:,} kept)' if kept else ''}"
         size = f"{size} with {counted(model.condition_count, 'condition')}" if model.rules else "only a default"
-        used = f"{counted(self.training.rows, 'row')} and {counted(len(problem.training.columns), 'input column')}"
-        lines = [f"Learned {size} from {used}."]
+        inputs = {column.name for column in (*problem.training.columns, *problem.training.texts)}
+        used = f"{counted(self.training.rows, 'row')} and {counted(len(inputs), 'input column')}"
+        lines = [f"{'Learned' if self.learning.found else 'Revised'} {size} from {used}."]
         if problem.held.any():
             lines.append(f"Held out {counted(int(problem.held.sum()), 'more row')} for validation.")
         return "\n".join(lines)

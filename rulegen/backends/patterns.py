@@ -4,7 +4,7 @@ Rows that meet the same rules and have the same class are alike to any list made
 the rows by that pattern and returns the size of each group. Any order or subset of the rules can then be counted here.
 """
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,10 +13,10 @@ import pandas as pd
 
 from rulegen.backends.stored import StoredTable
 from rulegen.columns.column import Column
-from rulegen.columns.required import actual_labels, read_column, required_columns
+from rulegen.columns.required import actual_labels, read_column, required_columns, with_formulas
 from rulegen.errors import EngineError, OptionError, TableError, option
 from rulegen.export.sql.writer import SqlWriter
-from rulegen.model import Condition, DecisionList, Kind, Rule
+from rulegen.model import Clause, DecisionList, Kind, Rule
 from rulegen.scoring.counting import Cases
 from rulegen.scoring.matching import pack
 from rulegen.wording import listed
@@ -32,13 +32,15 @@ _MONTHS = {"sqlite": "date(substr({}, 1, 10), 'start of month')", "postgresql": 
 class Patterns(Cases):
     """Each case is a pattern. `columns` holds the engine's words of bits, and any input that it could not test.
 
-    `bits` gives, for each rule's conditions, the name of their word and their bit in it.
+    `bits` gives, for each rule's conditions, the name of their word and their bit in it. `left` holds the
+    clauses that the engine did not test.
     """
 
-    bits: Mapping[tuple[Condition, ...], tuple[str, int]] = field(default_factory=dict)
+    bits: Mapping[tuple[Clause, ...], tuple[str, int]] = field(default_factory=dict)
+    left: frozenset[Clause] = frozenset()
 
     def covers(self, rules: Sequence[Rule]) -> np.ndarray:
-        met = super().covers([_testing(rule, self.columns) for rule in rules])
+        met = super().covers([_only(rule, self.left.__contains__) for rule in rules])
         for cover, rule in zip(met, rules, strict=True):
             if rule.conditions:
                 word, bit = self.bits[rule.conditions]
@@ -57,13 +59,21 @@ def count_patterns(
     has_target = needs_target or table.names.get(model.target) is not None
     found = required_columns(model, table.names, with_target=has_target)
     needs, targets = found[: len(model.used_inputs)], found[len(model.used_inputs) :]
-    converted = [need for need in needs if not _engine_reads(table, need.column, need.kind)]
+    unread = {need.name for need in needs if not _engine_reads(table, need.column, need.kind)}
+    left = frozenset(
+        each for rule in model.rules for each in rule.conditions if unread & model.inputs_of([each]).keys()
+    )
+    fetched = model.inputs_of(left)
+    converted = [need for need in needs if need.name in fetched]
     keys = {need.column: table.value(need.column) for need in (*targets, *converted)}
     if by is not None:
         by = table.names.find(by, "to group by")
         keys.setdefault(by, _month(table, by) if table.kinds[by] is Kind.DATE else table.value(by))
-    tested = {need.name: need.column for need in needs if need not in converted}
-    words = _words(SqlWriter(model, table.dialect_name, tested), [_testing(rule, tested) for rule in model.rules])
+    tested = {need.name: need.column for need in needs if need.name not in unread}
+    words = _words(
+        SqlWriter(model, table.dialect_name, tested),
+        [_only(rule, lambda each: each not in left) for rule in model.rules],
+    )
     words = words or ["0 + 0"]  # A query must group by something.
     most = min(MOST_PATTERNS, _MOST_WORDS // max(len(words), 1))
     results = iter(table.aggregate([*keys.values(), *words], ["COUNT(*)", *weight_sums(table, weight)], most))
@@ -71,9 +81,9 @@ def count_patterns(
     bits_by_word = [next(results).to_numpy(np.int64) for _ in words]
     frame = frame.reindex(range(len(bits_by_word[0])))
     if len(frame) > most:
-        raise _too_many_patterns(most, [need.column for need in converted], by)
+        raise _too_many_patterns(most, [need.column for need in needs if need.name in unread], by)
 
-    columns = {need.name: read_column(frame, need) for need in converted}
+    columns = with_formulas(model.used_lets, {need.name: read_column(frame, need) for need in converted})
     # SQL refuses a NUL in a name, so these cannot be taken for inputs.
     columns |= {f"\0{at}": Column("", Kind.NUMBER, word) for at, word in enumerate(bits_by_word)}
     bits = {
@@ -81,7 +91,7 @@ def count_patterns(
     }
     actual, repeats = actual_labels(model, frame, required=has_target), next(results).to_numpy(np.int64)
     weights, squares = (None, None) if weight is None else checked_weights(weight, repeats, ~actual.missing(), *results)
-    return Patterns(actual, columns, repeats, weights, squares, bits), frame
+    return Patterns(actual, columns, repeats, weights, squares, bits, left), frame
 
 
 def weight_sums(table: StoredTable, weight: Any) -> list[str]:
@@ -117,9 +127,8 @@ def _engine_reads(table: StoredTable, name: str, kind: Kind) -> bool:
     return table.kinds[name] is kind and table.types[name] != "money"
 
 
-def _testing(rule: Rule, inputs: Container[str]) -> Rule:
-    """Return the rule with only its conditions on these inputs."""
-    return replace(rule, conditions=tuple(condition for condition in rule.conditions if condition.column in inputs))
+def _only(rule: Rule, is_kept: Callable[[Clause], bool]) -> Rule:
+    return replace(rule, conditions=tuple(filter(is_kept, rule.conditions)))
 
 
 def _words(writer: SqlWriter, rules: Sequence[Rule]) -> list[str]:

@@ -6,9 +6,9 @@ from typing import Any
 import click
 
 from rulegen.cli import learning, review, using
-from rulegen.cli.output import UNUSABLE_INPUT, note
+from rulegen.cli.output import FOUND_SOMETHING, UNUSABLE_INPUT, note
 from rulegen.cli.process import Terminated, conserve_addresses, ending_cleanly, exit_status
-from rulegen.errors import RulegenError, in_shell, log
+from rulegen.errors import CheckError, RulegenError, in_shell, log
 
 
 class _Notes(logging.Handler):
@@ -25,6 +25,9 @@ class _Commands(click.Group):
         try:
             with ending_cleanly():
                 return super().invoke(ctx)
+        except CheckError as error:
+            note(str(error))
+            ctx.exit(FOUND_SOMETHING)
         except RulegenError as error:
             note(f"Error: {error}")
             ctx.exit(UNUSABLE_INPUT)

@@ -31,6 +31,7 @@ def learn(data: str | None, output: str | None, trace: bool, table: str | None, 
     Examples:
       rulegen learn customers.csv --target churn --cv 10 -o churn.rules
       rulegen learn loans.csv --target status --focus bad --min-precision 0.3 --max-rules 5
+      rulegen learn april.csv --from churn.rules -o revised.rules
       rulegen learn --db postgresql://analyst@warehouse/risk --table loans --target status
     """
     table = table_among(data, table, options)
@@ -108,7 +109,7 @@ def tree(data: str, to: str | None, as_json: bool, output: str | None, options: 
 @contextmanager
 def _long_work(table: str, output: str | None, options: Mapping[str, Any]) -> Iterator[None]:
     with quick_start(), progress():
-        check_files(output, table, *map(options.get, ("db", "keep", "validation", "test")))
+        check_files(output, table, *map(options.get, ("db", "keep", "start_from", "validation", "test")))
         try:
             yield
         except KeyboardInterrupt as signalled:

@@ -3,11 +3,13 @@
 import io
 import json
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from rulegen.errors import OutputError, inert
+from rulegen.errors import CheckError, OutputError, inert
 from rulegen.files import as_output_error, write_file
 
 FOUND_SOMETHING, UNUSABLE_INPUT, INTERRUPTED, TERMINATED = 1, 2, 130, 143
@@ -46,6 +48,16 @@ def emit_result(result: Any, as_json: bool, output: str | None = None) -> None:
         emit_json(result.as_dict(), output)
     else:
         emit(str(result), output)
+
+
+@contextmanager
+def showing_failure(show: Callable[[Any], None]) -> Iterator[None]:
+    """Show a call's result even if it fails the check that was asked for."""
+    try:
+        yield
+    except CheckError as error:
+        show(error.result)
+        raise
 
 
 def note(message: str) -> None:

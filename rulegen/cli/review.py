@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import click
@@ -10,7 +11,16 @@ import click
 from rulegen.api import review as api
 from rulegen.api.files import check_files, is_rule_file, load
 from rulegen.cli.flags import flags_of, table_among, table_option
-from rulegen.cli.output import FOUND_SOMETHING, emit, emit_json, emit_result, json_option, note, output_option
+from rulegen.cli.output import (
+    FOUND_SOMETHING,
+    emit,
+    emit_json,
+    emit_result,
+    json_option,
+    note,
+    output_option,
+    showing_failure,
+)
 from rulegen.columns.vocabulary import UNKNOWN
 from rulegen.errors import OptionError, did_you_mean
 from rulegen.model import DecisionList, format_name, format_value
@@ -34,8 +44,8 @@ def evaluate(rules: str, data: str | None, table: str | None, as_json: bool, opt
       rulegen evaluate loans.rules march.csv --by branch
       rulegen evaluate loans.rules --db postgresql://analyst@warehouse/risk --table loans --update
     """
-    evaluation = api.evaluate(rules, table_among(data, table, options), **options)
-    emit_result(evaluation, as_json)
+    with showing_failure(show := partial(emit_result, as_json=as_json)):
+        show(evaluation := api.evaluate(rules, table_among(data, table, options), **options))
     if options.get("update") or options.get("reorder"):
         note(f"Updated the statistics of {counted(len(load(rules).rules), 'rule')} in {rules}.")
     if options.get("reorder") and evaluation.reordered_rows is not None:
@@ -67,6 +77,9 @@ def check(files: tuple[str, ...], notes: bool, as_json: bool, options: dict[str,
     problems, sizes = sum(finding.level == "warning" for finding in findings), [each.rule_count for each in checked]
     extent = "" if None in sizes else f" in {counted(sum(filter(None, sizes)), 'rule')}"
     note(f"{counted(problems, 'problem') if problems else 'No problems'}{extent}.")
+    for rules, each in zip(files, checked, strict=False) if notes else ():
+        if each.digest:
+            note(f"The digest of {rules} is {each.digest}.")
     if len(shown) < len(findings):
         note(f"--notes lists {counted(len(findings) - len(shown), 'harmless finding')}.")
     if problems:
@@ -87,8 +100,12 @@ def diff(old: str, new: str, data: str | None, rows: int, as_json: bool, options
     Example:
       rulegen diff approved.rules proposed.rules march.csv
     """
-    difference = api.diff(old, new, data, **options)
-    emit_result(difference if as_json else difference.describe(rows), as_json)
+
+    def show(difference: Any) -> None:
+        emit_result(difference if as_json else difference.describe(rows), as_json)
+
+    with showing_failure(show):
+        show(api.diff(old, new, data, **options))
 
 
 @click.command()
@@ -150,10 +167,11 @@ def _answers(model: DecisionList, settings: Iterable[str]) -> dict[str, str | No
 
 
 def _input_named(model: DecisionList, name: str) -> str:
-    alike = [known for known in model.kinds if known.casefold() == name.strip().casefold()]
-    if name in model.kinds or len(alike) == 1:
-        return name if name in model.kinds else alike[0]
-    hint = did_you_mean(name, model.kinds) or f" The inputs are {listed(map(format_name, model.kinds)) or 'none'}."
+    inputs = [declared.name for declared in model.inputs]
+    alike = [known for known in inputs if known.casefold() == name.strip().casefold()]
+    if name in inputs or len(alike) == 1:
+        return name if name in inputs else alike[0]
+    hint = did_you_mean(name, inputs) or f" The inputs are {listed(map(format_name, inputs)) or 'none'}."
     raise OptionError(f"The rule file has no input {format_name(name)}.{hint}")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from rulegen.api import importing
 from rulegen.api import review as api
 from rulegen.api.files import load
 from rulegen.cli.flags import flags_of
@@ -16,6 +17,7 @@ from rulegen.errors import ExportWarning, OptionError
 from rulegen.export.targets import Export
 from rulegen.files import check_output
 from rulegen.options import Predicting
+from rulegen.wording import counted
 
 
 @click.command()
@@ -52,8 +54,9 @@ def predict(rules: str, data: str, output: str | None, options: dict[str, Any]) 
 @click.command()
 @click.argument("rules", type=click.Path())
 @output_option
-@flags_of(Export)
-def export(rules: str, output: str | None, options: dict[str, Any]) -> None:
+@click.option("--check", is_flag=True, help="Write nothing, and fail unless the file after -o is up to date.")
+@flags_of(Export, without=["check"])
+def export(rules: str, output: str | None, check: bool, options: dict[str, Any]) -> None:
     """Write a rule list as SQL, code, DMN, PMML, a workbook or JSON.
 
     \b
@@ -61,14 +64,21 @@ def export(rules: str, output: str | None, options: dict[str, Any]) -> None:
       rulegen export churn.rules --to sql --dialect postgresql --table crm.customers
       rulegen export churn.rules --to python -o churn.py
     """
+    if check and output is None:
+        raise OptionError("--check needs the exported file, after -o.")
     if output is not None:
-        check_output(output, [rules, options.get("template")])
+        if not check:
+            check_output(output, [rules, options.get("template")])
         if options.get("to") == "java" and output.endswith(".java"):
             options.setdefault("class_name", Path(output).stem)
     elif options.get("to") == "xlsx" and sys.stdout.isatty():
         raise OptionError("A workbook cannot be shown in a terminal. Name a file with -o.")
     with warnings.catch_warnings(record=True, action="always", category=ExportWarning) as caught:
-        emit(load(rules).export(**options), output)
+        exported = load(rules).export(**options, check=output if check else None)
+    if check:
+        note(f"{output} is up to date.")
+    else:
+        emit(exported, output)
     for warning in caught or ():
         note(f"Note: {warning.message}")
 
@@ -92,4 +102,25 @@ def verify(rules: str, options: dict[str, Any]) -> None:
         raise click.exceptions.Exit(FOUND_SOMETHING)
 
 
-COMMANDS = (predict, export, verify)
+@click.command("import")
+@click.argument("file", type=click.Path())
+@output_option
+@flags_of(importing.Import)
+def import_rules(file: str, output: str | None, options: dict[str, Any]) -> None:
+    """Make a rule file of a SQL CASE, a DMN table, or an exported workbook or JSON.
+
+    What cannot be translated exactly is refused, with its line or cell. Nothing in FILE is run.
+
+    \b
+    Examples:
+      rulegen import segments.sql --dialect postgresql --data customers.csv -o segments.rules
+      rulegen import edited.xlsx -o churn.rules
+    """
+    if output is not None:
+        check_output(output, [file, options.get("data")])
+    model = importing.import_rules(file, **options)
+    emit(str(model), output)
+    note(f"Imported {counted(len(model.rules), 'rule')} with {counted(model.condition_count, 'condition')}.")
+
+
+COMMANDS = (import_rules, predict, export, verify)

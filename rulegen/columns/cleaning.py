@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.columns.column import EPOCH, MISSING_CODE, Column
+from rulegen.columns.pieces import folded_texts
 from rulegen.columns.words import TEXT
 from rulegen.model import LARGEST_EXACT_FLOAT, NO_CLEANING, Cleaning, Kind, Value, kind_of, whole_as_int
 from rulegen.model.values import PLAIN_FORMS
@@ -36,6 +37,18 @@ def cleaned_column(column: Column, cleaning: Cleaning) -> Column:
         return column
     is_large = column.held.dtype.kind in "iu" and np.abs(column.held).max() > LARGEST_EXACT_FLOAT
     return replace(column, values=np.where(is_code, np.nan, column.values), exact=column.held if is_large else None)
+
+
+def cleaned_texts(texts: pa.Array, cleaning: Cleaning) -> pa.Array:
+    """Return Arrow strings as `Cleaning.read` reads each."""
+    texts = pc.ascii_trim(texts, " ") if cleaning.trimmed else texts
+    texts = folded_texts(texts) if cleaning.any_case else texts
+    if not cleaning.meanings:
+        return texts
+    found = pc.index_in(texts, pa.array(cleaning.meanings.keys(), TEXT))
+    if found.null_count == len(found):
+        return texts
+    return pc.if_else(found.is_null(), texts, pa.array(cleaning.meanings.values(), TEXT).take(found))
 
 
 def codes_for(kind: Kind, words: Iterable[str]) -> tuple[Value, ...]:
@@ -74,6 +87,7 @@ def merged(first: Cleaning, second: Cleaning) -> Cleaning:
         tuple((dict(first.aliases) | dict(second.aliases)).items()),
         first.notation or second.notation,
         first.first_year or second.first_year,
+        first.any_case or second.any_case,
     )
 
 
@@ -102,6 +116,7 @@ def suited(cleaning: Cleaning, kind: Kind) -> Cleaning:
         cleaning.aliases if is_text else (),
         cleaning.notation if cleaning.notation in orders else None,
         cleaning.first_year if kind is Kind.DATE else None,
+        is_text and cleaning.any_case,
     )
 
 

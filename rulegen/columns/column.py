@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Column:
 
     `exact` holds the whole numbers of a column that has gaps and is too large for floats to hold exactly.
     `order` lists text from lowest to highest, where the learner is to know it.
+    `texts` holds each row's own Arrow string, where `categories` tell apart only the values that rules name.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Column:
     categories: tuple[Label, ...] = ()
     exact: np.ndarray | None = None
     order: tuple[str, ...] = ()
+    texts: Any = None
 
     @property
     def is_ordered(self) -> bool:
@@ -70,7 +72,8 @@ class Column:
 
     def take(self, rows: np.ndarray | slice) -> Self:
         """Return the column at these positions, with the same categories."""
-        return replace(self, values=self.values[rows], exact=None if self.exact is None else self.exact[rows])
+        exact, texts = (None if part is None else part[rows] for part in (self.exact, self.texts))
+        return replace(self, values=self.values[rows], exact=exact, texts=texts)
 
 
 def code_type(category_count: int) -> np.dtype:

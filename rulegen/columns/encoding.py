@@ -24,6 +24,8 @@ _TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
 Values: TypeAlias = np.ndarray | pa.ChunkedArray
 
 _BOOLEANS = (False, True)
+# Up to this many words, comparing every string with each beats hashing it.
+FEW_WORDS = 2
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -117,10 +119,12 @@ def encode(name: str, values: Values, kind: Kind | None = None, origin: Origin |
 
 
 def encode_among(name: str, strings: pa.ChunkedArray, words: Collection[str]) -> Column:
-    """Tell only these words apart, and give all other text one last category. For a few words, this beats hashing."""
+    """Tell only these words apart, and give all other text one last category."""
     categories = sorted(words)
-    codes = np.full(len(strings), len(categories), np.int8)
-    for code, word in enumerate(categories):
+    codes = np.full(len(strings), len(categories), code_type(len(categories) + 1))
+    if len(categories) > FEW_WORDS:
+        codes[:] = pc.index_in(strings, pa.array(categories, strings.type)).fill_null(len(categories)).to_numpy()
+    for code, word in enumerate(categories if len(categories) <= FEW_WORDS else ()):
         is_word = pc.equal(strings, pa.scalar(word, strings.type)).fill_null(False)
         codes -= _mask(is_word).view(np.int8) * np.int8(len(categories) - code)
     if strings.null_count:

@@ -29,6 +29,12 @@ _WORDS_IN_A_NAME = 5
 # Real tables drift a little along their row numbers. A measurement explains this share of the target, or more.
 _STRONG_ASSOCIATION = 0.2
 
+_WORDS_IN_A_PHRASE = 1.2
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words.
+_UNSPACED_LETTERS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+UNSPACED = re.compile(f"[{_UNSPACED_LETTERS}]+")
+# The added range holds the accents and vowel signs that \w leaves out.
+WORD = re.compile(rf"(?:(?![{_UNSPACED_LETTERS}])(?:[^\W\d_]|[\u0300-\u0dff]))+")
 _THINGS = (
     "account|application|case|client|customer|employee|item|member|order|passenger|patient|person|record|row|sample"
     "|student|subject|transaction|user"
@@ -38,6 +44,21 @@ _IDENTIFYING_NAME = re.compile(
     r"|index|idx|obs|observation|instance|example|serial|sequence|sno|rownames?|(unnamed|level) \d+|column 1"
     r"|nummer|n[uú]m[eé]ro|номер|번호|.*(编号|序号|編號|序號|番号)"
 )
+
+
+_PERSONAL_NAME = re.compile(
+    rf"((first|last|full|given|family|middle|sur|contact|holder|{_THINGS}) ?)?name|.*(address|street|e ?mail|phone).*"
+    r"|nom|nombre|姓名|名字|地址|住所|氏名"
+)
+
+
+def is_wording(name: str, texts: Sequence[str]) -> bool:
+    """Given some of a column's different values, say whether they are made of words that may be worth looking for."""
+    if _has_identifying_name(name) or _PERSONAL_NAME.fullmatch(words_of(name)):
+        return False
+    sizes = [len(WORD.findall(text)) + len("".join(UNSPACED.findall(text))) / 2 for text in texts if "@" not in text]
+    has_gaps = sum(" " in text.strip() or UNSPACED.search(text) is not None for text in texts) > len(texts) / 2
+    return has_gaps and sum(sizes) >= _WORDS_IN_A_PHRASE * len(texts)
 
 
 def is_long_and_unique(values: Values) -> bool:

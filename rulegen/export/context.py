@@ -9,15 +9,20 @@ from rulegen.language.printer import format_evidence
 from rulegen.model import (
     FIRST_MATCH_REMARK,
     OUTPUTS,
+    SEARCHES,
+    Clause,
     Cleaning,
     Comments,
     Condition,
     DecisionList,
+    Input,
     Kind,
     Label,
+    Let,
     Operator,
     Output,
 )
+from rulegen.model.conditions import any_of, rewritten_tests
 from rulegen.model.outputs import MATCHES
 from rulegen.templating import environment
 
@@ -28,6 +33,7 @@ _SET_OPERATORS = {
     Operator.NOT_IN: Operator.NOT_IN,
 }
 
+BECAUSE = "Because: "
 DECISION_FIGURES = ("decided", "right", "probability", "hits", "score")
 OWN_FIGURES = ("bound", "weighted", "rows", "correct")
 
@@ -39,7 +45,7 @@ class RuleView:
     """A rule, or the default. A figure is None if the file has none, or an edit has outdated it."""
 
     id: str
-    conditions: tuple[Condition, ...]
+    conditions: tuple[Clause, ...]
     label: Label
     outputs: tuple[Label, ...]
     comments: tuple[str, ...]
@@ -66,13 +72,20 @@ def context(model: DecisionList, outputs: Sequence[Output]) -> dict[str, Any]:
     return {
         "target": model.target,
         "inputs": model.used_inputs,
+        "lets": model.used_lets,
         "outputs": [OutputView(output.name, output.member, output.kind(model)) for output in outputs],
         "lists_matches": MATCHES in outputs,
         "label_kind": model.label_kind,
         "rules": rules,
         "default": default,
         "comments": list_comments(model),
+        "digest": model.digest,
+        "signature": signature(model),
     }
+
+
+def signature(model: DecisionList) -> str:
+    return f"Written by rulegen from the rule list with the digest {model.digest}."
 
 
 def rule_views(model: DecisionList, outputs: Sequence[Output] = OUTPUTS) -> list[RuleView]:
@@ -83,7 +96,7 @@ def rule_views(model: DecisionList, outputs: Sequence[Output] = OUTPUTS) -> list
             with_aliases(rule.conditions, model),
             rule.label,
             values,
-            (*([f"Because: {rule.because}"] if rule.because else []), *rule.comments.lines),
+            (*([BECAUSE + rule.because] if rule.because else []), *rule.comments.lines),
             format_evidence(rule),
             **{name: getattr(rule.decisions, name, None) for name in DECISION_FIGURES},
             **{name: getattr(rule.statistics, name, None) for name in OWN_FIGURES},
@@ -94,24 +107,30 @@ def rule_views(model: DecisionList, outputs: Sequence[Output] = OUTPUTS) -> list
     ]
 
 
-def with_aliases(conditions: Sequence[Condition], model: DecisionList) -> tuple[Condition, ...]:
-    """Return conditions that name the other spellings of their values too, so that no target need translate them."""
-    return tuple(_with_aliases(condition.plain, model.cleanings[condition.column]) for condition in conditions)
+def with_aliases(conditions: Sequence[Clause], model: DecisionList) -> tuple[Clause, ...]:
+    """Return plain conditions that name the other spellings of values too, so that no target need translate them."""
+    return rewritten_tests(conditions, lambda test: _with_aliases(test.plain, model.cleanings[test.column]))
 
 
-def _with_aliases(condition: Condition, cleaning: Cleaning) -> Condition:
-    if not (cleaning.aliases and condition.values):
-        return condition
-    others = tuple(raw for raw, meaning in cleaning.aliases if meaning in condition.values)
-    if not others:
-        return condition
-    named = condition.values + others
-    return Condition(condition.column, form_of(condition, _SET_OPERATORS, "An input with other spellings"), named)
+def _with_aliases(test: Condition, cleaning: Cleaning) -> Sequence[Clause]:
+    meanings = cleaning.meanings if cleaning.aliases else {}
+    changed = [
+        raw for raw, meaning in meanings.items() if meaning is not None and test.holds(raw) != test.holds(meaning)
+    ]
+    if not changed:
+        return [test]
+    if test.operator not in SEARCHES:
+        operator = form_of(test, _SET_OPERATORS, "An input with other spellings")
+        return [Condition(test.column, operator, (*test.values, *changed))]
+    lost, gained = (tuple(raw for raw in changed if test.holds(raw) is passes) for passes in (True, False))
+    rest = [test, Condition(test.column, Operator.NOT_IN, lost)] if lost else [test]
+    return any_of([rest, [Condition(test.column, Operator.IN, gained)]] if gained else [rest])
 
 
 def list_comments(model: DecisionList) -> list[str]:
     """Return the comments that belong to no rule."""
-    about_inputs = [f"{declared.name}: {line}" for declared in model.inputs for line in declared.comments.lines]
+    named: tuple[Input | Let, ...] = (*model.inputs, *model.lets)
+    about_inputs = [f"{each.name}: {line}" for each in named for line in each.comments.lines]
     closing = Comments(model.closing_comments).lines
     lines = [*model.format_comments.lines, *model.target_comments.lines, *about_inputs, *closing]
     return [line for line in lines if line != FIRST_MATCH_REMARK.strip()]  # Each export says so in its own place.

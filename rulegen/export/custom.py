@@ -41,7 +41,9 @@ def render(model: DecisionList, outputs: Sequence[Output], *, template: PathLike
 
 def _filters(model: DecisionList, dialect: str | None) -> Filters:
     writer = cache(partial(SqlWriter, model, dialect))
-    identifiers = variables((declared.name for declared in model.used_inputs), Naming("_".join))
+    identifiers = variables(
+        [*model.inputs_of(model.conditions), *(let.name for let in model.used_lets)], Naming("_".join)
+    )
     return {
         "heading": heading,
         "evidence": evidence,

@@ -7,10 +7,13 @@ from typing import TypeVar
 
 from rulegen.errors import ExportError, Mention, OptionError
 from rulegen.export.quoting import one_line
-from rulegen.model import Condition, DecisionList, Operator, Output, Value
+from rulegen.model import Clause, Condition, DecisionList, Operator, Output, Value, format_name
+from rulegen.model.conditions import conjunction_count, conjunctions
+from rulegen.model.formulas import is_days
 from rulegen.wording import listed
 
 T = TypeVar("T")
+_MOST_ROWS_A_RULE = 1000
 
 
 def form_of(condition: Condition, forms: Mapping[Operator, T], target: str) -> T:
@@ -29,7 +32,7 @@ def values(model: DecisionList) -> Iterator[tuple[str, Value]]:
         )
     for rule in model.all_rules:
         place = "The default" if rule.is_default else f"Rule {one_line(rule.id)}"
-        for condition in rule.conditions:
+        for condition in rule.tests:
             yield from ((place, value) for value in condition.values)
         yield from ((place, value) for value in (rule.label, rule.id, rule.because) if value is not None)
 
@@ -41,6 +44,25 @@ def refuse_characters(model: DecisionList, forbidden: str, target: str) -> None:
     for place, text in (*names, *values(model)):
         if isinstance(text, str) and (found := pattern.search(text)):
             raise ExportError(f"{place}: {text!r} holds U+{ord(found[0]):04X}, which {target} cannot hold.")
+
+
+def without_or(rule_id: str, clauses: Sequence[Clause], target: str) -> list[tuple[Condition, ...]]:
+    """Return a rule as rows of a decision table, each of which only joins conditions by `and`."""
+    if (count := conjunction_count(clauses)) > _MOST_ROWS_A_RULE:
+        raise ExportError(
+            f"Rule {one_line(rule_id)}: {target} needs a row for each way to meet a rule, and its alternatives make "
+            f"{count:,}. The limit is {_MOST_ROWS_A_RULE:,}."
+        )
+    return conjunctions(clauses)
+
+
+def refuse_arithmetic(model: DecisionList, target: str) -> None:
+    """For a target that calculates in decimals. Whole days are the same there."""
+    for let in (let for let in model.used_lets if not is_days(let.formula, model.kinds)):
+        raise ExportError(
+            f"let {one_line(str(let))}: {target} calculates in decimals, and rulegen in 64-bit floats, so a row on a "
+            f"threshold could get another answer. Make {one_line(format_name(let.name))} an input, and pass it in."
+        )
 
 
 def refuse_inexact_numbers(model: DecisionList, target: str) -> None:
@@ -57,7 +79,7 @@ def output_names(model: DecisionList, outputs: Sequence[Output], chosen: Mapping
     names = [chosen.get(output.option, output.name) for output in outputs]
     if not all(name and name.isprintable() for name in names) or len(set(map(str.lower, names))) < len(names):
         raise OptionError(f"{listed(str(Mention(output.option)) for output in outputs)} need different names.")
-    in_use = {name.lower(): name for name in (*model.kinds, *taken)}
+    in_use = {name.lower(): name for name in (*(each.name for each in model.inputs), *taken)}
     for output, name in zip(outputs, names, strict=True):
         if name.lower() in in_use:
             raise ExportError(

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
 from typing import NamedTuple
 
-from rulegen.errors import ExportError, Mention, OptionError, option
+from rulegen.errors import CheckError, ExportError, Mention, OptionError, option
 from rulegen.export import custom, sql
 from rulegen.export.code import java, javascript, python
 from rulegen.export.documents import dmn, json, pmml, xlsx
 from rulegen.export.sql.dialects import DIALECTS
-from rulegen.files import PathLike
+from rulegen.files import PathLike, explain_unreadable
 from rulegen.keywords import declared
 from rulegen.model import OUTPUTS, DecisionList
 from rulegen.model.outputs import FURTHER_OUTPUTS, MATCHES, outputs_with
@@ -47,6 +48,7 @@ class Export(Outputs):
     to: str | None = declared(None, "The language to write.", choices=tuple(TARGETS))
     _: KW_ONLY
     template: PathLike | None = declared(None, "Write through your own Jinja template instead.", "FILE")
+    check: PathLike | None = declared(None, "Fail unless this file holds the export already.", "FILE")
     dialect: str | None = declared(None, "SQL: the database.", choices=tuple(DIALECTS))
     table: str | None = declared(None, "SQL: a SELECT from this table, not the bare CASE. May be schema.table.", "NAME")
     view: str | None = declared(None, "SQL: create a view of this name over the table.", "NAME")
@@ -65,13 +67,22 @@ def render_export(call: Export) -> str | bytes:
         raise OptionError(f"Give either {option.to}, with one of {', '.join(TARGETS)}, or {option.template}.")
     target, chosen = (TARGETS[call.to], option.to(call.to)) if call.to else (_TEMPLATE, option.template)
     given = {name: value for name, value in vars(call).items() if value not in (None, False)}
-    for name in sorted(given.keys() - {"model", "to", "outputs", *target.options}):
+    for name in sorted(given.keys() - {"model", "to", "outputs", "check", *target.options}):
         raise OptionError(f"{Mention(name)} does not go with {chosen}.")
     outputs = outputs_with(call.model, call.outputs)
     if MATCHES in outputs and not target.lists_matches:
         raise ExportError(f"{chosen} stops at the first rule that holds, so it cannot give the output matches.")
-    return target.render(
-        call.model,
-        outputs,
-        **{name: given[name] for name in target.options if name in given},
-    )
+    exported = target.render(call.model, outputs, **{name: given[name] for name in target.options if name in given})
+    if call.check is not None:
+        _require_same(Path(call.check), exported)
+    return exported
+
+
+def _require_same(path: Path, exported: str | bytes) -> None:
+    """Version control may have changed the line ends of a text."""
+    try:
+        saved = path.read_bytes()
+    except OSError as error:
+        raise CheckError(explain_unreadable(path, error), exported) from None
+    if exported != (saved.decode(errors="replace").replace("\r\n", "\n") if isinstance(exported, str) else saved):
+        raise CheckError(f"{path} is out of date. Export it again.", exported)

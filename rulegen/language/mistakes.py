@@ -21,15 +21,18 @@ _ANYTHING = ".*"
 _SIGN = "[<>=!]+"
 _NAME = (
     "(NAME|QUOTED_NAME|FORMAT|TARGET|INPUT|DEFAULT|TEXT|NUMBER_KIND|DATE|BOOLEAN|ROWS|CORRECT|WEIGHTED|BOUND|"
-    "FOCUS|OUTCOMES|LEARNED|TRIMMED|READS|AS|DECIDES|RIGHT|PROBABILITY|BECAUSE|HITS|SCORE|ORDERED)"
+    "FOCUS|OUTCOMES|LEARNED|TRIMMED|READS|AS|DECIDES|RIGHT|PROBABILITY|BECAUSE|HITS|SCORE|ORDERED|"
+    "LET|OR|CONTAINS|ASK)"
 )
 _VALUE = "(STRING|NUMBER|DAY|TRUE|FALSE)"
-_BEFORE_TEST = "(_IF|_AND)"
-_BEFORE_NAME = "(_IF|_AND|TARGET|INPUT|RULE)"
-_BEFORE_VALUE = f"({_SIGN}|_THEN|DEFAULT|LPAR|{_VALUE} COMMA)"
+_SEARCH = "(CONTAINS|STARTS_WITH|ENDS_WITH)"
+_BEFORE_TEST = "(_IF|_AND|OR)( OPEN_PARENTHESIS)*"
+_BEFORE_NAME = "(_IF|_AND|OR|TARGET|INPUT|LET|RULE)"
+_BEFORE_LIST = "(IN|MISSING|TEXT|ORDERED|OUTCOMES) OPEN_PARENTHESIS"
+_BEFORE_VALUE = f"({_SIGN}|{_NAME} (NOT )?{_SEARCH}|_THEN|DEFAULT|{_BEFORE_LIST}|{_VALUE} COMMA)"
 _COLUMN = f"{_BEFORE_TEST} {_NAME}"
-_TEST = f"({_SIGN} {_VALUE}|IN LPAR [A-Z ]* CLOSE_PARENTHESIS|MISSING)"
-_STATEMENT = r"(rule|input|default|target)\b"
+_TEST = f"(({_SIGN}|{_SEARCH}) {_VALUE}|IN OPEN_PARENTHESIS [A-Z ]* CLOSE_PARENTHESIS|MISSING)"
+_STATEMENT = r"(rule|input|let|default|target)\b"
 _TEST_END = r"(?=\s+(and|then|or)\b|\s*([#,)\[\r\n]|$))"
 
 _CHARACTERS = (
@@ -78,23 +81,37 @@ _OPERATORS = (
     Mistake("[<>]", "=", "Write {last}= without a space.", back=True),
     Mistake(
         _TEST,
-        r"or\b|\|",
-        'A rule has no "or". List one column\'s values with in (...), or write a second rule.',
+        r"\|+",
+        'Write "or" for {0}.',
     ),
     Mistake(_TEST, "&+", 'Write "and" for {0}.'),
     Mistake(_TEST, "[-=]>|→", 'Write "then" for {0}.'),
     Mistake(_COLUMN, r"between\b", "Write a range with two signs, as in 10 <= {last} <= 20."),
     Mistake(
-        _COLUMN, r"(like|contains|startswith|matches)\b", "Text is compared whole. List the values: {last} in (...)"
+        f"{_COLUMN}( NOT)?",
+        r"(i?like|contain|includes|has|(start|end|begin)s?_? ?(with)?|matches)\b",
+        'Look for a piece of text with "contains", "starts with" or "ends with". There are no wildcards.',
     ),
+    Mistake(_COLUMN, r"does(n't| not)\b", 'Write "not contains", "not starts with" or "not ends with".'),
+    Mistake(f"{_NAME} (NOT )?{_SEARCH}", r"[(\[]", '"{last}" takes one piece of text. Join several tests with "or".'),
     Mistake(_COLUMN, r"(and|then)\b", "{last} needs a test, as in {last} = true or {last} > 5."),
     Mistake(
-        _COLUMN, r"[*/+]|-\s|\(", "A rule cannot calculate. Add the result to the table as a column, and test that."
+        _COLUMN,
+        r"[*/+]|-\s|\(",
+        "A condition tests one name. Name the formula above the rules, as in: let ratio = debt / income",
     ),
     Mistake(
-        _BEFORE_TEST, r"not\b|!", 'Negate the test itself: use !=, "not in", "is not missing" or the opposite sign.'
+        _BEFORE_TEST,
+        r"not\b|!",
+        'Negate the test itself: use !=, "not in", "not contains", "is not missing" or the opposite sign.',
     ),
-    Mistake(_BEFORE_TEST, r"\(", 'Remove the parentheses. Conditions are joined by "and" alone.'),
+    Mistake(
+        _TEST, r"[*+]|-\s|/(?![0-9]+/)", "A condition cannot calculate. Write the value, or name a formula with let."
+    ),
+    Mistake(f"LET {_NAME}", "", "Write a formula as in: let {last} = debt / income"),
+    Mistake(
+        f"LET {_NAME} =( (?!RULE)[A-Z_]+)*", r"[\^%(×÷]|\*", "A formula has only + - * /, brackets, numbers and inputs."
+    ),
     Mistake(
         f"{_SIGN}|IS|IS NOT",
         r"(null|none|nan|na|empty|blank|missing)\b",
@@ -138,7 +155,7 @@ _VALUES = (
         "Write the number in plain digits, as in 25000, without separators or units.",
         back=True,
     ),
-    Mistake("LPAR", r"\)", "A list needs at least one value."),
+    Mistake(_BEFORE_LIST, r"\)", "A list needs at least one value."),
     Mistake(f"{_VALUE} COMMA", r"\)", "Remove the comma before the closing parenthesis.", back=True),
     Mistake(
         _BEFORE_VALUE,
@@ -154,7 +171,7 @@ _VALUES = (
 )
 
 _NAMES = (
-    Mistake("(TARGET|INPUT|RULE)", r'"([^"]*)"', "A name goes in backticks, not quotes: write `{1}`."),
+    Mistake("(TARGET|INPUT|LET|RULE)", r'"([^"]*)"', "A name goes in backticks, not quotes: write `{1}`."),
     Mistake(
         f"{_BEFORE_TEST} STRING( {_SIGN})?",
         r'["0-9]|(in|not|is|true|false)\b',
@@ -170,7 +187,7 @@ _NAMES = (
     Mistake(f"INPUT {_NAME}", _STATEMENT, "Give the input a type, as in: input {last}: number", back=True),
     Mistake(f"INPUT {_NAME} COLON", r"\w+", "{0} is not a type. The types are text, number, date and boolean."),
     Mistake(
-        "(TARGET|INPUT|RULE)",
+        "(TARGET|INPUT|LET|RULE)",
         r"(if|and|then|not|in|is|missing|true|false)\b",
         "{0} is a keyword. As a name it goes in backticks: `{0}`",
     ),
@@ -180,7 +197,7 @@ _NAMES = (
         "{1} is a keyword. As a name it goes in backticks: `{1}`",
     ),
     Mistake(
-        f"(_IF|_AND|INPUT|RULE) (NUMBER|{_NAME})",
+        f"(_IF|_AND|OR|INPUT|RULE) (NUMBER|{_NAME})",
         r"[-.\w][-.\w ]*([:<>=!]|\s(in|is)\b)",
         "A name with spaces or punctuation, or a digit first, goes in backticks, as in `Monthly charges`.",
         back=True,
@@ -188,6 +205,7 @@ _NAMES = (
 )
 
 _STATEMENTS = (
+    Mistake("ASK", "", 'A question goes in double quotes, as in: ask "How old?" A comment starts with #.', back=True),
     Mistake(_TEST, _STATEMENT, 'The rule above has no outcome. End it with "then" and a label, as in: then "yes"'),
     Mistake("COLON", r"then\b", 'A rule needs "if" and a condition. For all remaining rows, use the default.'),
     Mistake(_ANYTHING, r"(else|otherwise)\b", 'Write "default" for {0}. It comes once, after the last rule.'),

@@ -11,6 +11,8 @@ from rulegen.model import (
     LOWER_LIMITS,
     NOTATIONS,
     UPPER_LIMITS,
+    AnyOf,
+    Clause,
     Cleaning,
     Comments,
     Condition,
@@ -60,7 +62,7 @@ def _remarks(rule: Rule) -> tuple[str, list[tuple[str, str]], str, str]:
     """Return what follows the heading, each test with what follows it, and what follows the label and statistics."""
     comments, label = rule.comments, len(rule.conditions) + 1
     commented = {part for part, _ in comments.beside}
-    tests = [(test, _beside(comments, part)) for part, test in format_tests(rule.conditions, apart=commented)]
+    tests = [(test, _beside(comments, part)) for part, test in format_tests(rule.conditions, commented, "\n  ")]
     if not (rule.recorded or rule.recorded_decisions):
         return _beside(comments, 0), tests, _beside(comments, label, label + 1), ""
     return _beside(comments, 0), tests, _beside(comments, label), _beside(comments, label + 1)
@@ -79,24 +81,28 @@ def _comment(text: str) -> str:
     return "#" + re.sub(r"[\x00-\x08\x0a-\x1f\x7f]+", " ", text)
 
 
-def format_conditions(conditions: Sequence[Condition]) -> str:
+def format_conditions(conditions: Sequence[Clause]) -> str:
     """Spell a rule's conditions on one line."""
     return " and ".join(test for _, test in format_tests(conditions))
 
 
-def format_tests(conditions: Sequence[Condition], apart: Container[int] = ()) -> Iterator[tuple[int, str]]:
-    """Yield each test with the number of its last condition, counting from 1.
+def format_tests(clauses: Sequence[Clause], apart: Container[int] = (), gap: str = " ") -> Iterator[tuple[int, str]]:
+    """Yield each test with the number of its last clause, counting from 1.
 
     A lower limit and an upper limit after it make one range, unless the number of the first is in `apart`.
+    If alternatives are all that there is, `gap` stands before each `or`.
     """
     done = 0
-    while done < len(conditions):
-        first, *following = conditions[done : done + 2]
-        if following and _is_range(first, following[0]) and done + 1 not in apart:
-            done += 2
+    while done < len(clauses):
+        first, *following = clauses[done : done + 2]
+        done += 1
+        if isinstance(first, AnyOf):
+            options = (format_conditions(each) for each in first.alternatives)
+            yield done, f"{gap}or ".join(options) if len(clauses) == 1 else f"({' or '.join(options)})"
+        elif following and _is_range(first, following[0]) and done not in apart:
+            done += 1
             yield done, f"{format_value(first.values[0])} {MIRRORED[first.operator]} {following[0]}"
         else:
-            done += 1
             yield done, str(first)
 
 
@@ -111,6 +117,7 @@ def format_cleaning(cleaning: Cleaning) -> str:
     aliases = ", ".join(f"{format_value(raw)} as {format_value(meaning)}" for raw, meaning in cleaning.aliases)
     parts = (
         cleaning.trimmed and "trimmed",
+        cleaning.any_case and "any case",
         cleaning.missing and f"missing {format_value(cleaning.missing)}",
         aliases and f"reads ({aliases})",
         cleaning.notation and NOTATIONS[cleaning.notation],
@@ -151,5 +158,10 @@ def format_evidence(rule: Rule) -> str:
     return f"{_bound(own)}, right on {own.correct} of the {own.rows} rows that meet it" if own else ""
 
 
-def _is_range(lower: Condition, upper: Condition) -> bool:
-    return lower.column == upper.column and lower.operator in LOWER_LIMITS and upper.operator in UPPER_LIMITS
+def _is_range(lower: Condition, upper: Clause) -> bool:
+    return (
+        isinstance(upper, Condition)
+        and lower.column == upper.column
+        and lower.operator in LOWER_LIMITS
+        and upper.operator in UPPER_LIMITS
+    )

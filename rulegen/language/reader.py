@@ -24,6 +24,10 @@ def as_model(rules: Rules) -> DecisionList:
 
 
 def read_document(path: PathLike) -> Document:
+    return parse_document(read_source(path))
+
+
+def read_source(path: PathLike) -> Source:
     try:
         with Path(path).open("rb") as file:
             content = file.read(_MAX_SIZE + 1)
@@ -32,7 +36,7 @@ def read_document(path: PathLike) -> Document:
     _check_size(len(content), str(path))
     encoding = unicode_encoding(content)
     try:
-        return parse_document(Source(content.decode(encoding), str(path), encoding))
+        return Source(content.decode(encoding), str(path), encoding)
     except UnicodeDecodeError as error:
         source = Source(content.decode(encoding, "replace"), str(path))
         offset = len(error.object[: error.start].decode(error.encoding).removeprefix("\ufeff"))

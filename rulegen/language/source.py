@@ -29,6 +29,10 @@ class Source:
         line = bisect_right(self._line_starts, offset)
         return line, offset - self._line_starts[line - 1] + 1
 
+    def offset(self, line: int, column: int) -> int:
+        """Return the place at a line and column, as near as the text has one."""
+        return min(self._line_starts[min(line, len(self._line_starts)) - 1] + max(column - 1, 0), len(self.text))
+
     def line_around(self, offset: int) -> tuple[str, str]:
         """Return the text of a place's line before it, and from it on."""
         start = offset - self.locate(offset)[1] + 1
@@ -67,13 +71,14 @@ class RulePlaces:
     extent: Span
     heading: Span
     conditions: tuple[Span, ...]
+    tests: tuple[Span, ...]
     label: Span
     statistics: Span | None
 
 
 @dataclass(frozen=True)
 class Document:
-    """`inputs` and `rules` hold the places of the model's inputs and rules, in the same order.
+    """`inputs`, `lets` and `rules` hold the places of those parts of the model, in the same order.
 
     `statements` holds those of the statements that a file has once, such as `default`, by their keywords.
     """
@@ -83,3 +88,4 @@ class Document:
     inputs: tuple[Span, ...]
     rules: tuple[RulePlaces, ...]
     statements: Mapping[str, Span]
+    lets: tuple[Span, ...]

@@ -23,6 +23,9 @@ _LEADING_ZERO = re.compile(r"[-+]?0[0-9]")
 
 _SINGLE_STATEMENTS = ("format", "target", "focus", "outcomes", "learned", "default")
 
+DEEPEST_BRACKETS = 32
+# What can be parsed, each with the token that it follows in a file.
+_OPENINGS = {"file": Token("START", ""), "formula": Token("OPERATOR", "="), "tests": Token("_IF", "if")}
 _TOKENS_LOOKED_BACK = 24
 _CHARACTERS_LOOKED_AHEAD = 2000
 
@@ -33,15 +36,24 @@ _EXPECTATIONS = {
     "STRING": 'a value (such as "yes", 12.5, 2024-01-31 or true)',
     "IN": '"in"',
     "IS": '"is missing"',
+    "STARTS_WITH": '"contains"',
     "_IF": '"if"',
     "_AND": '"and"',
+    "OR": '"or"',
     "_THEN": '"then"',
+    "FACTOR_SIGN": "one of + - * /",
     "COLON": "a colon",
     "COMMA": "a comma",
     "CLOSE_PARENTHESIS": "a closing parenthesis",
     "RULE": 'the next statement ("input", "rule" or "default")',
 }
-_KEYWORDS = {"_IF": ["if"], "_AND": ["and"], "_THEN": ["then"], "RULE": ["target", "input", "rule", "default"]}
+_KEYWORDS = {
+    "_IF": ["if"],
+    "_AND": ["and"],
+    "_THEN": ["then"],
+    "STARTS_WITH": ["contains"],
+    "RULE": ["target", "input", "let", "rule", "default"],
+}
 
 
 class Node(Protocol):
@@ -106,30 +118,46 @@ def _day(token: Token, source: Source) -> datetime.date:
         raise source.error(start_of(token), message) from None
 
 
-def parse(source: Source) -> tuple[list[Node], list[Token]]:
-    """Return the statements and the comments."""
-    parser = _grammar().parse_interactive(source.text, start="file")
+def parse(source: Source, start: str = "file") -> tuple[list[Node], list[Token]]:
+    """Return the statements, or whatever else the grammar's rule `start` is made of, and the comments."""
+    parser = _grammar().parse_interactive(source.text, start=start)
     accepted: list[Token] = []
     comments: list[Token] = []
+    depth = 0
     try:
         for token in parser.lexer_thread.lex(parser.parser_state):
             if token.type == "COMMENT":
                 comments.append(token)
-            else:
-                parser.parser_state.feed_token(token)
-                accepted.append(token)
+                continue
+            depth += (token == "(") - (token == ")")
+            if depth > DEEPEST_BRACKETS:
+                raise source.error(start_of(token), f"Brackets go at most {DEEPEST_BRACKETS} deep.")
+            is_after_operand = token.type == "NUMBER" and token[0] in "+-" and "FACTOR_SIGN" in parser.choices()
+            for part in _sign_and_number(token) if is_after_operand else (token,):
+                parser.parser_state.feed_token(part)
+                accepted.append(part)
         return parser.feed_eof().children, comments
     except UnexpectedCharacters as error:
-        raise explain(source, accepted, error.pos_in_stream or 0, parser.accepts()) from None
+        offset = error.pos_in_stream or 0
     except UnexpectedToken as error:
         offset = len(source.text) if error.token.type == "$END" else error.token.start_pos
-        raise explain(source, accepted, offset, parser.accepts()) from None
+    if start == "file":
+        check_format(source, accepted[:2])
+    raise explain(source, [_OPENINGS[start], *accepted], offset, parser.accepts())
+
+
+def _sign_and_number(token: Token) -> tuple[Token, Token]:
+    """In `a -1`, the lexer takes the sign for the number's own."""
+    start = start_of(token)
+    return Token("SIGN", token[0], start, end_pos=start + 1), Token(
+        "NUMBER", token[1:], start + 1, end_pos=end_of(token)
+    )
 
 
 @cache
 def _grammar() -> Lark:
     grammar = files("rulegen_grammars").joinpath("rules.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", lexer="basic", start=["file", "comment"])
+    return Lark(grammar, parser="lalr", lexer="basic", start=[*_OPENINGS, "comment"])
 
 
 def check_format(source: Source, opening: Sequence[Token]) -> None:
@@ -169,13 +197,12 @@ def check_outline(source: Source, statements: Sequence[Node]) -> None:
 
 def explain(source: Source, accepted: Sequence[Token], offset: int, expected: Set[str]) -> RuleFileError:
     """Explain why the text at `offset` cannot follow the `accepted` tokens."""
-    check_format(source, accepted[:2])
     last, ahead = accepted[-1], source.text[offset : offset + _CHARACTERS_LOOKED_AHEAD]
     behind = " ".join(token if token.type == "OPERATOR" else token.type for token in accepted[-_TOKENS_LOOKED_BACK:])
     place = offset if ahead else end_of(last)
     inputs = (name for keyword, name in pairwise(accepted) if keyword.type == "INPUT")
     other = next((name for name in inputs if re.match(rf"{re.escape(name)}(?![\w-])", ahead)), None)
-    if other and last.type == "OPERATOR":
+    if other and len(accepted) > 1 and last.type == "OPERATOR":
         return source.error(place, _comparing_columns(accepted[-2], last, other))
     for mistake in MISTAKES:
         found = re.match(mistake.found, ahead, re.IGNORECASE)
@@ -187,16 +214,17 @@ def explain(source: Source, accepted: Sequence[Token], offset: int, expected: Se
 
 def _comparing_columns(left: Token, sign: Token, right: Token) -> str:
     return (
-        f"A condition compares an input with a value, and {right} is another input. To compare the two, add "
-        f"{left} - {right} to the table as a column, and test that with {sign} 0."
+        f"A condition compares an input with a value, and {right} is another input. To compare the two, write "
+        f"above the rules: let difference = {left} - {right}, and test difference {sign} 0."
     )
 
 
 def _expected_and_found(last: Token, ahead: str, expected: Set[str]) -> str:
-    if last.type in ("_IF", "_AND"):
+    if "NAME" in expected and "STRING" in expected:
         wanted = ["a condition (such as age > 30)"]
     else:
         wanted = [words for token, words in _EXPECTATIONS.items() if token in expected]
+        wanted = [words for words in wanted if words != _EXPECTATIONS["OR"] or "NAME" not in expected]
     listed = " or ".join(filter(None, [", ".join(wanted[:-1]), *wanted[-1:]])) or "a number"
     if "NAME" in expected or "STRING" in expected:
         listed += f" after {last}"

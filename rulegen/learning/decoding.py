@@ -1,16 +1,17 @@
 """What a method finds, and its translation from codes back into the table's names, values and short thresholds."""
 
-import datetime
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from rulegen.columns.column import EPOCH, Column
-from rulegen.learning.rounding import decimal_threshold, roundest_threshold, whole_threshold
+from rulegen.columns.column import Column
+from rulegen.learning.rounding import threshold_in
 from rulegen.learning.rules.extract import GAP, LOWER, NO_SET, TEST, UPPER, CodedRules, Tests
 from rulegen.learning.sample import MISSING, Sample
-from rulegen.model import UPPER_LIMITS, Condition, Kind, Operator, Rule, Value
+from rulegen.model import SEARCHES, UPPER_LIMITS, Condition, Operator, Rule, Value
+
+_CLOSING = UPPER_LIMITS | {Operator.NOT_CONTAINS}
 
 
 @dataclass(frozen=True)
@@ -53,21 +54,31 @@ class Decoder:
     def __init__(self, sample: Sample, tests: Tests, *, rounds: bool = False) -> None:
         """With `rounds`, a threshold may be a training value. The textbook's lie between two."""
         self._data, self._tests, self._rounds = sample.data, tests, rounds
-        self._columns = sample.problem.training.columns
+        self._columns, self._pieces = sample.problem.training.columns, sample.problem.training.pieces
         self._conditions: dict[int, Condition] = {}
         self._thresholds: dict[tuple[int, int], tuple[Value, bool]] = {}
         self._numbers: dict[int, tuple[np.ndarray, bool]] = {}
 
     def conditions(self, tests: list[int]) -> tuple[Condition, ...]:
         """Return the tests in their order, but with a column's two bounds together, where they read as a range."""
-        conditions = [self.condition(test) for test in tests]
+        conditions = list(dict.fromkeys(map(self.condition, tests)))
+        searches = [each for each in conditions if each.operator in SEARCHES]
+        conditions = [each for each in conditions if not any(_implies(search, each) for search in searches)]
         columns = [condition.column for condition in conditions]
-        return tuple(sorted(conditions, key=lambda c: (columns.index(c.column), c.operator in UPPER_LIMITS)))
+        return tuple(sorted(conditions, key=lambda c: (columns.index(c.column), c.operator in _CLOSING)))
 
     def condition(self, test: int) -> Condition:
         if test not in self._conditions:
-            self._conditions[test] = self._decode(*self._tests.records[test].item())
+            self._conditions[test] = self._of_text(self._decode(*self._tests.records[test].item()))
         return self._conditions[test]
+
+    def _of_text(self, condition: Condition) -> Condition:
+        """Turn a test of a piece's column into one of the text."""
+        if (search := self._pieces.get(condition.column)) is None:
+            return condition
+        if not condition.values:
+            return replace(condition, column=search.column)
+        return search if condition.holds(True) else replace(search, operator=search.operator.opposite)
 
     def _decode(self, index: int, side: int, low: int, high: int, first_word: int) -> Condition:
         column = self._columns[index]
@@ -92,23 +103,10 @@ class Decoder:
             top = self._data.tops[self._data.columns[index]["offset"] + code]
             after = int(np.clip(np.searchsorted(distinct, top, side="right"), 1, len(distinct) - 1))
             below, above = distinct[after - 1 : after + 1].tolist()
-            self._thresholds[index, code] = self._in_gap(index, below, above, is_whole)
+            self._thresholds[index, code] = threshold_in(
+                self._columns[index], below, above, is_whole, rounds=self._rounds
+            )
         return self._thresholds[index, code]
-
-    def _in_gap(self, index: int, below: float, above: float, is_whole: bool) -> tuple[Value, bool]:
-        column = self._columns[index]
-        if column.order:
-            return column.order[int(above)], True
-        if column.kind is Kind.DATE:
-            first_of_month = (EPOCH + datetime.timedelta(above)).replace(day=1)
-            if self._rounds and (first_of_month - EPOCH).days > below:
-                return first_of_month, True
-            return EPOCH + datetime.timedelta((below + above) // 2), False
-        threshold = (whole_threshold if is_whole else decimal_threshold)(below, above)
-        # A 32-bit fraction changes when it is written out and read again, so no threshold may sit on one.
-        if self._rounds and (is_whole or column.values.dtype != np.float32):
-            threshold = roundest_threshold(below, above, threshold)
-        return threshold, self._rounds and threshold > below
 
     def _distinct(self, index: int) -> tuple[np.ndarray, bool]:
         if index not in self._numbers:
@@ -119,6 +117,17 @@ class Decoder:
             )
             self._numbers[index] = distinct, is_whole
         return self._numbers[index]
+
+
+def _implies(search: Condition, other: Condition) -> bool:
+    if (
+        other == search
+        or other.column != search.column
+        or other.operator not in (search.operator, Operator.NOT_MISSING)
+    ):
+        return False
+    inner, outer = (other, search) if search.operator is Operator.CONTAINS else (search, other)
+    return other.operator is Operator.NOT_MISSING or inner.piece in outer.piece
 
 
 def _membership(column: Column, is_member: np.ndarray) -> Condition:

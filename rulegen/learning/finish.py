@@ -7,7 +7,8 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress, count
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -27,15 +28,18 @@ from rulegen.model import (
     Input,
     Kind,
     Label,
+    Let,
     Rule,
     Value,
 )
 from rulegen.model.figures import smoothing_for
-from rulegen.options import Options, bands_in
+from rulegen.model.rules import free_ids
+from rulegen.options import Options
 from rulegen.rule_list import RuleList
 from rulegen.scoring.counting import Count
 from rulegen.scoring.matching import first_matches, holders, pack, unpack
 from rulegen.scoring.metrics import ratio
+from rulegen.settings import bands_in
 
 # A file lists a text column's values only up to this many.
 FEW_VALUES = 25
@@ -111,16 +115,13 @@ def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleLi
     """Return the kept rules, if any, and below them the learned ones, which get their ids and inputs here."""
     training, goal = problem.training, problem.goal
     kept = problem.kept or RuleList(training.target.name, (), (), default)
-    taken_ids = {rule.id.casefold() for rule in kept.rules}
-    ids = (f"R{number}" for number in count(1) if f"r{number}" not in taken_ids)
+    ids = free_ids(rule.id for rule in kept.rules)
     rules = (*kept.rules, *(replace(rule, id=next(ids)) for rule in learned))
     labels = {default, *(rule.label for rule in rules)}
-    remarks, spelled = kept.target_comments.above, {column.name: name for name, column in training.reserved.items()}
-    directions = [(direction, spelled.get(name, name)) for name, direction in problem.directions.items()]
+    remarks = kept.target_comments.above
     return replace(
         kept,
-        inputs=_inputs(problem, kept, rules),
-        rules=rules,
+        **declarations_for(problem, kept, rules),
         default=default,
         default_decisions=None,
         default_because=kept.default_because if default == kept.default else None,
@@ -130,8 +131,16 @@ def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleLi
         target_cleaning=_shown(training.cleanings.get(training.target.name, NO_CLEANING), labels),
         outcomes=tuple(sorted({*labels, *kept.outcomes, *_common(training.target), *goal.classes[1:] * goal.focus})),
         focus=goal.classes[1] if goal.focus else None,
-        learned=(*(each for each in problem.options.record() if each[0] not in _OF_ACTIONS), *directions),
+        learned=tuple(each for each in problem.record() if each[0] not in _OF_ACTIONS),
     )
+
+
+def declarations_for(problem: Problem, kept: RuleList, rules: Sequence[Rule]) -> dict[str, Any]:
+    """Return some rules as a list's fields, with the inputs and formulas that they need beside those of `kept`."""
+    tested = {test.column for rule in rules for test in rule.tests}
+    added = (let for let in problem.training.lets if let.name in tested and let.name not in kept.kinds)
+    lets = (*kept.lets, *added)
+    return {"inputs": _inputs(problem, kept, rules, lets), "lets": lets, "rules": tuple(rules)}
 
 
 def _within_limits(problem: Problem, rules: Sequence[Rule], covers: np.ndarray, positions: list[int]) -> list[int]:
@@ -192,10 +201,10 @@ def _able_to_fire(problem: Problem, rules: Sequence[Rule], covers: np.ndarray, p
     if not idle:
         return positions
     draft = as_list(problem, [rules[position] for position in positions], problem.goal.classes[0])
-    search, first, shadowed = RuleSearch(draft), len(draft.rules) - len(positions), set()
+    search, first, shadowed = RuleSearch(draft, wants_rows=False), len(draft.rules) - len(positions), set()
     for place in idle:
         with suppress(OutOfEffortError):
-            if search.escaping(search.boxes[first + place], (1 << (first + place)) - 1) is None:
+            if search.reaching(first + place) is None:
                 shadowed.add(place)
     return [position for place, position in enumerate(positions) if place not in shadowed]
 
@@ -206,12 +215,14 @@ def _decided(problem: Problem, covers: np.ndarray, positions: list[int]) -> np.n
     return decided
 
 
-def _inputs(problem: Problem, kept: RuleList, rules: Sequence[Rule]) -> tuple[Input, ...]:
+def _inputs(problem: Problem, kept: RuleList, rules: Sequence[Rule], lets: Sequence[Let]) -> tuple[Input, ...]:
     """Declare the columns that the rules test. Those of kept rules only gain values and cleaning."""
     training, inputs = problem.training, {declared.name: declared for declared in kept.inputs}
     named: dict[str, dict[Value, None]] = defaultdict(dict)
-    for condition in (condition for rule in rules for condition in rule.conditions):
-        named[condition.column].update(dict.fromkeys(condition.values))
+    operands = {let.name: let.inputs for let in lets}
+    for condition in (condition for rule in rules for condition in rule.tests):
+        for name in operands.get(condition.column, (condition.column,)):
+            named[name].update(dict.fromkeys(condition.whole_values))
     for name, column in training.by_name.items():
         if name not in named:
             continue

@@ -1,7 +1,7 @@
 """A table and options, resolved into what is to be learned: from which rows, to what goal, under whose rules."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -18,17 +18,19 @@ from rulegen.columns.names import Names
 from rulegen.columns.notation import Origin
 from rulegen.columns.required import required_columns
 from rulegen.errors import Mention, OptionError, TableError, option
-from rulegen.language.reader import Rules, as_model
+from rulegen.language.reader import as_model
 from rulegen.learning.training import Training, prepare
 from rulegen.logic.directions import DIRECTIONS
-from rulegen.model import NO_CLEANING, Kind, Label, Statistics, kind_of
+from rulegen.model import NO_CLEANING, Kind, Label, Let, Statistics, Value, kind_of
 from rulegen.model.bounds import estimated_accuracy
 from rulegen.model.figures import rounded_share
+from rulegen.model.formulas import renamed
 from rulegen.options import DEFAULT_VALIDATION, Estimate, Options, Table
 from rulegen.rule_list import RuleList
 from rulegen.scoring.counting import Cases, Count
 from rulegen.scoring.goal import Goal, set_goal, unknown_class
 from rulegen.scoring.matching import pack
+from rulegen.settings import lets_in
 from rulegen.wording import counted, percent
 
 
@@ -37,6 +39,7 @@ class Problem:
     """`cases` are the rows that rules are counted on: those of `training`, or all that it is a sample of.
 
     Among them, `held` marks those held out for validation, and `taken` those that the `kept` rules decide.
+    A list to be revised is `kept` too, but takes no rows.
     """
 
     training: Training
@@ -89,6 +92,14 @@ class Problem:
     def statistics(self, count: Count) -> Statistics:
         return Statistics(count.rows, count.correct, rounded_share(self.bound(count)), self.goal.weights is not None)
 
+    def record(self) -> tuple[tuple[str, Value], ...]:
+        """Return the options as a rule file keeps them."""
+        return (*self.options.record(), *((way, self.spelling(name)) for name, way in self.directions.items()))
+
+    def spelling(self, column: str) -> str:
+        """Return a column's name as the kept rules spell it."""
+        return next((name for name, own in self.training.reserved.items() if own.name == column), column)
+
     def take(self, rows: np.ndarray) -> "Problem":
         """Return the same problem on these rows alone, as for a fold of cross-validation."""
         training = self.training.take(rows)
@@ -113,8 +124,8 @@ class Problem:
 
 
 def make_problem(table: Table, target: object, options: Options) -> Problem:
-    frame, kept = as_frame(table), kept_rules(options.keep)
-    training = _prepare(frame, target, options, kept)
+    frame, kept = as_frame(table), kept_rules(options)
+    training = _prepare(frame, kept.target if kept and target is None else target, options, kept)
     _check_kept(kept, training, options)
     check_support(options, training.rows)
     if not options.has_validation_table:
@@ -122,11 +133,13 @@ def make_problem(table: Table, target: object, options: Options) -> Problem:
     if np.ndim(cast(Any, options.weight)):
         raise OptionError("with a validation table, give the weights as a column of both tables.")
     # One table gives both parts the same codes. The training rows alone say which columns are fit to use.
-    kinds = {column.name: column.kind for column in training.columns}
+    formulas = {let.name for let in training.lets}
+    kinds = {column.name: column.kind for column in (*training.columns, *training.texts) if column.name not in formulas}
     needed = [training.target.name, *kinds, *training.reserved, *filter(None, [options.weight])]
     both = _stacked(frame, as_frame(options.validation), needed)
-    whole = _prepare(both, training.target.name, replace(options, use=kinds.keys(), ignore=(), types=kinds), kept)
-    columns = tuple(column for column in whole.columns if column.name in kinds)
+    used = kinds.keys() - {text.name for text in training.texts}
+    whole = _prepare(both, training.target.name, replace(options, use=used, ignore=(), types=kinds), kept)
+    columns = tuple(column for column in whole.columns if column.name in kinds.keys() | formulas)
     whole = replace(
         whole,
         columns=columns,
@@ -149,7 +162,9 @@ def problem_on(
     if cases is None:
         cases = Cases(training.target, training.by_name, weights=training.weights)
     held = _held_out(training, options) if held is None else held
-    taken = np.zeros(len(cases), bool) if kept is None else cases.deciders(kept) < len(kept.rules)
+    taken = (
+        np.zeros(len(cases), bool) if kept is None or options.keep is None else cases.deciders(kept) < len(kept.rules)
+    )
     return Problem(
         training, options, kept, cases, set_goal(cases, options), held, taken, _directions(training, options)
     )
@@ -162,13 +177,15 @@ def _directions(training: Training, options: Options) -> dict[str, str]:
         for name in sorted(Names(columns).find_all(getattr(options, direction), f"to be {direction}")):
             if not (columns[name].is_ordered or columns[name].order):
                 raise OptionError(f'{Mention(direction)}: "{name}" has no order. Give it one with {option.ordered}.')
+            for let in (let for let in training.lets if name in (training.reserved[each].name for each in let.inputs)):
+                raise OptionError(f'"{name}" is an input of "{let.name}", so no direction can be proven for it.')
             if directions.setdefault(name, direction) != direction:
                 raise OptionError(f'"{name}" cannot be both increasing and decreasing.')
     return directions
 
 
-def kept_rules(keep: Rules | None) -> RuleList | None:
-    return None if keep is None else RuleList.of(as_model(keep))
+def kept_rules(options: Options) -> RuleList | None:
+    return None if options.given_rules is None else RuleList.of(as_model(options.given_rules))
 
 
 def check_support(options: Options, rows: int) -> None:
@@ -188,6 +205,7 @@ def _held_out(training: Training, options: Options) -> np.ndarray:
 
 
 def _prepare(frame: pd.DataFrame, target: object, options: Options, kept: RuleList | None) -> Training:
+    names, kept_inputs = Names(frame.columns), kept.inputs if kept else ()
     return prepare(
         _as_kept_rules_read(frame, kept),
         target,
@@ -198,7 +216,21 @@ def _prepare(frame: pd.DataFrame, target: object, options: Options, kept: RuleLi
         weight=options.weight,
         missing=options.missing_words,
         ordered=options.ordered,
+        lets=_offered(lets_in(options.let), kept, names),
+        exact={names.get(each.name) for each in kept_inputs if not each.cleaning.any_case},
     )
+
+
+def _offered(lets: Sequence[Let], kept: RuleList | None, names: Names) -> list[Let]:
+    """Return the kept rules' formulas and the user's, whose inputs are then spelled as the rule file will have them."""
+    spelled = {names.get(each.name): each.name for each in (kept.used_inputs if kept else ())}
+    offered = {let.name: let for let in (kept.used_lets if kept else ())}
+    for let in lets:
+        formula = renamed(let.formula, lambda name: spelled.get(own := names.find(name, "for a formula"), own))
+        if let.name in (kept.kinds if kept else ()) and getattr(offered.get(let.name), "formula", None) != formula:
+            raise OptionError(f'{option.let}: the kept rules already use the name "{let.name}". Choose another.')
+        offered.setdefault(let.name, Let(let.name, formula))
+    return list(offered.values())
 
 
 def _stacked(frame: pd.DataFrame, validation: pd.DataFrame, names: Iterable[object]) -> pd.DataFrame:
@@ -239,22 +271,20 @@ def _check_kept(kept: RuleList | None, training: Training, options: Options) -> 
         return
     target = training.target
     if kept.target.strip().casefold() != target.name.strip().casefold():
-        raise OptionError(f'{option.keep}: those rules predict "{kept.target}", but the target is "{target.name}".')
-    if kept.label_kind is not (kind := kind_of(target.categories[0])):
-        raise OptionError(
-            f'{option.keep}: those rules give {kept.label_kind} labels, but "{target.name}" holds {kind} ones.'
-        )
-    for rule in kept.rules:
+        raise OptionError(f'{options.giver}: those rules predict "{kept.target}", but the target is "{target.name}".')
+    if (own := kind_of(kept.classes[-1])) is not (kind := kind_of(target.categories[0])):
+        raise OptionError(f'{options.giver}: those rules give {own} labels, but "{target.name}" holds {kind} ones.')
+    for rule in kept.rules if options.keep is not None else ():
         if rule.label not in target.categories:
-            raise unknown_class(rule.label, target.categories, f"{option.keep}, rule {rule.id}")
+            raise unknown_class(rule.label, target.categories, f"{options.giver}, rule {rule.id}")
     for used in kept.used_inputs:
         if training.reserved[used.name].kind is not used.kind:
             raise OptionError(
-                f'{option.keep}: those rules read "{used.name}" as {used.kind}, and {option.types} says otherwise.'
+                f'{options.giver}: those rules read "{used.name}" as {used.kind}, and {option.types} says otherwise.'
             )
     for limit, size, unit in (
         ("max_rules", len(kept.rules), "rule"),
         ("max_total_conditions", kept.condition_count, "condition"),
     ):
         if (most := getattr(options, limit)) is not None and size > most:
-            raise OptionError(f"{option.keep} has {counted(size, unit)}, which is more than {Mention(limit)(most)}.")
+            raise OptionError(f"{options.giver} has {counted(size, unit)}, which is more than {Mention(limit)(most)}.")

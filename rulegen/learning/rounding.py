@@ -1,12 +1,14 @@
 """Round numbers: where they lie among a column's values, how round a cut can be, and the threshold to write for it."""
 
+import datetime
 import math
 import sys
 from decimal import ROUND_FLOOR, Context, Decimal
 
 import numpy as np
 
-from rulegen.model import LARGEST_EXACT_FLOAT, whole_as_int
+from rulegen.columns.column import EPOCH, Column
+from rulegen.model import LARGEST_EXACT_FLOAT, Kind, Value, whole_as_int
 
 _EXACT = Context(prec=800)  # Enough digits for any double.
 
@@ -44,6 +46,22 @@ def unevenness(below: np.ndarray, above: np.ndarray) -> np.ndarray:
         highest = np.floor(above / steps + _SLACK)
         closed, open_below = ((highest < below / steps + slack).sum(axis=0) for slack in (-_SLACK, _SLACK))
     return closed + 0.6 * (open_below > closed)
+
+
+def threshold_in(column: Column, below: float, above: float, is_whole: bool, *, rounds: bool) -> tuple[Value, bool]:
+    """Return the value to write for a cut between two of a column's, and whether it counts as above the cut."""
+    if column.order:
+        return column.order[int(above)], True
+    if column.kind is Kind.DATE:
+        first_of_month = (EPOCH + datetime.timedelta(above)).replace(day=1)
+        if rounds and (first_of_month - EPOCH).days > below:
+            return first_of_month, True
+        return EPOCH + datetime.timedelta((below + above) // 2), False
+    threshold = (whole_threshold if is_whole else decimal_threshold)(below, above)
+    # A 32-bit fraction changes when it is written out and read again, so no threshold may sit on one.
+    if rounds and (is_whole or column.values.dtype != np.float32):
+        threshold = roundest_threshold(below, above, threshold)
+    return threshold, rounds and threshold > below
 
 
 def roundest_threshold(below: float, above: float, inside: float) -> float:

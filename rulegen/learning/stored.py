@@ -16,21 +16,24 @@ from rulegen.learning.decoding import Found
 from rulegen.learning.finish import FEW_VALUES, as_list, finish
 from rulegen.learning.pipeline import Learning, find, fit
 from rulegen.learning.problem import Problem, check_support, kept_rules, make_problem, problem_on
-from rulegen.model import Condition, Kind, Label, Operator, Rule
+from rulegen.learning.revision import counted_afresh, revised
+from rulegen.model import Condition, DecisionList, Kind, Label, Operator, Rule
 from rulegen.options import DEFAULT_SAMPLE, Options
 from rulegen.parallel import report
+from rulegen.settings import lets_in
 
 _REMARK = " Learned from a sample of "
 
 
 def learn_stored(table: StoredTable, target: object, options: Options, sample: int | None) -> Learning:
     """Learn from a whole table of up to `sample` rows, or else from a sample of that size."""
+    if (kept := kept_rules(options)) and target is None:
+        target = kept.target
     if target is None:
         raise OptionError(f"name the column to predict, with {option.target}.")
     if np.ndim(cast(Any, options.weight)):
         raise OptionError("the rows of a database or of Spark have no order, so give the weights as a column.")
     target, size = table.names.find(target, "to use as the target"), int(sample or DEFAULT_SAMPLE)
-    options = replace(options, keep=kept_rules(options.keep))
     names = _wanted_columns(table, target, options)
     if not table.has_more_rows_than(size):
         return fit(make_problem(_with_every_column(table.read(names), table), target, options))
@@ -43,12 +46,27 @@ def learn_stored(table: StoredTable, target: object, options: Options, sample: i
     frame, weights = draw(table, names, counts, size, options.seed)
     problem = _problem_of_sample(_with_every_column(frame, table), weights, target, options, rows)
     problem = replace(problem, training=replace(problem.training, unlabelled=int(counts.rows.sum()) - rows))
-    return _finish_on_all_rows(table, counts, problem, find(problem), options)
+    if options.start_from is None:
+        return _finish_on_all_rows(table, counts, problem, find(problem), options)
+    model, edits = revised(problem)
+    whole = _on_all_rows(table, counts, problem, model, options)
+    return Learning(counted_afresh(whole, model), problem, whole, None, [], edits)
+
+
+def _on_all_rows(
+    table: StoredTable, counts: ClassCounts, sample: Problem, model: DecisionList, options: Options
+) -> Problem:
+    """Return the problem on the engine's counts of the rows that meet each mix of a list's rules."""
+    report("Counting rows", 0.0)
+    patterns, _ = count_patterns(table, model, weight=options.weight)
+    check_unchanged(counts.classes, patterns.actual)
+    patterns = patterns.labelled()
+    return problem_on(sample.training, options, sample.kept, np.zeros(len(patterns), bool), patterns)
 
 
 def _wanted_columns(table: StoredTable, target: str, options: Options) -> list[str]:
     """Return the columns to fetch. An ignored one stays behind, unless something else needs it."""
-    names, kept = table.names, kept_rules(options.keep)
+    names, kept = table.names, kept_rules(options)
     names.require_distinct()
     weight = None if options.weight is None else names.find(options.weight, "to use as the weight")
     tested = (names.find(used.name, "for the kept rules to test") for used in (kept.used_inputs if kept else ()))
@@ -56,6 +74,7 @@ def _wanted_columns(table: StoredTable, target: str, options: Options) -> list[s
         target,
         weight,
         *tested,
+        *(names.find(name, "for a formula") for let in lets_in(options.let) for name in let.inputs),
         *names.find_all(options.use, "to use"),
     }
     return [name for name in names.all if name not in left]
@@ -94,17 +113,14 @@ def _problem_of_sample(
 def _finish_on_all_rows(
     table: StoredTable, counts: ClassCounts, sample: Problem, found: Found, options: Options
 ) -> Learning:
-    report("Counting rows", 0.0)
     rules, any_label = found.decoded(), sample.goal.classes[0]
     probes = _probes(sample, rules, any_label)
-    patterns, _ = count_patterns(table, as_list(sample, [*rules, *probes], any_label), weight=options.weight)
-    check_unchanged(counts.classes, patterns.actual)
-    patterns = patterns.labelled()
-    whole = problem_on(sample.training, options, sample.kept, np.zeros(len(patterns), bool), patterns)
+    whole = _on_all_rows(table, counts, sample, as_list(sample, [*rules, *probes], any_label), options)
+    patterns = whole.cases
     model, positions = finish(whole, rules, found.default)
 
     covers = zip(probes, patterns.covers(probes), strict=True)
-    incomplete = {probe.conditions[0].column for probe, cover in covers if cover.any()}
+    incomplete = {probe.tests[0].column for probe, cover in covers if cover.any()}
     inputs = (
         replace(each, values=()) if each.name in incomplete and not each.ordered else each for each in model.inputs
     )
@@ -116,7 +132,7 @@ def _finish_on_all_rows(
 
 def _probes(sample: Problem, learned: Sequence[Rule], label: Label) -> list[Rule]:
     """Return, for each column whose values the file would list, a rule that finds any which the sample lacks."""
-    used = {condition.column for rule in learned for condition in rule.conditions}
+    used = {condition.column for rule in learned for condition in rule.tests}
     return [
         Rule("", (Condition(column.name, Operator.NOT_IN, column.categories),), label)
         for column in sample.training.columns

@@ -1,9 +1,9 @@
 """A table as the learner reads it: classes, usable input columns, and a note of what was left out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,17 +14,21 @@ from rulegen.columns.classes import Classes, as_classes, check_target
 from rulegen.columns.cleaning import cleaned_column, codes_for, merged, recorded_on, suited
 from rulegen.columns.column import Column
 from rulegen.columns.encoding import Values, as_frame, encode, kind_in, values_of
-from rulegen.columns.identifiers import UNTESTABLE, describe_unique, is_long_and_unique, why_identifier
+from rulegen.columns.identifiers import UNTESTABLE, describe_unique, is_long_and_unique, is_wording, why_identifier
 from rulegen.columns.names import Names
 from rulegen.columns.notation import Origin
-from rulegen.errors import OptionError, TableError, option
+from rulegen.columns.required import with_formulas
+from rulegen.errors import ModelError, OptionError, TableError, option
 from rulegen.learning.kernels import kernel, stirred
-from rulegen.model import Cleaning, Kind, format_value
+from rulegen.learning.vocabulary import vocabulary
+from rulegen.model import Cleaning, Condition, DecisionList, Input, Kind, Let, format_value
 from rulegen.options import Types
 from rulegen.scoring.counting import read_weights
 from rulegen.tables.limits import check_width
 
 _ANY_NUMBER = -1.2345e-300
+_GLANCE, _FEWEST_TEXTS = 2000, 50
+_MOST_WHOLE_TEXTS, _ROWS_A_WHOLE_TEXT = 1000, 10
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,8 @@ class Training:
 
     `target.categories` are the classes, sorted. `reserved` is keyed by the names as they were asked for.
     `set_aside` says of each column that was found unfit what it is ("an identifier"); ignored ones are not in it.
-    `cleanings` says how the target and each column were read.
+    `cleanings` says how the target and each column were read. `texts` are searched for words, and `pieces` says which
+    test each column stands for that such a search has added. The formulas in `lets` have their columns too.
     """
 
     target: Classes
@@ -43,6 +48,9 @@ class Training:
     unlabelled: int
     weights: np.ndarray | None = None
     cleanings: Mapping[str, Cleaning] = field(default_factory=dict)
+    texts: tuple[Column, ...] = ()
+    pieces: Mapping[str, Condition] = field(default_factory=dict)
+    lets: tuple[Let, ...] = ()
 
     @property
     def rows(self) -> int:
@@ -51,7 +59,7 @@ class Training:
     @property
     def by_name(self) -> dict[str, Column]:
         """The columns by each name that a rule may call them."""
-        return {column.name: column for column in self.columns} | self.reserved
+        return {column.name: column for column in (*self.columns, *self.texts)} | self.reserved
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -75,6 +83,7 @@ class Training:
             self,
             target=self.target.take(row_positions),
             columns=tuple(column.take(row_positions) for column in self.columns),
+            texts=tuple(column.take(row_positions) for column in self.texts),
             reserved={name: column.take(row_positions) for name, column in self.reserved.items()},
             weights=None if self.weights is None else self.weights[row_positions],
         )
@@ -91,8 +100,13 @@ def prepare(
     weight: Any = None,
     missing: Sequence[str] = (),
     ordered: Mapping[str, Sequence[str]] | None = None,
+    lets: Sequence[Let] = (),
+    exact: Container[str | None] = (),
 ) -> Training:
-    """Encode a table for learning. The table is never changed, and its numbers are not copied unless rows drop out."""
+    """Encode a table for learning. The table is never changed, and its numbers are not copied unless rows drop out.
+
+    `lets` are formulas to offer. Letter case must count in the columns `exact`, so they are not searched for words.
+    """
     frame = as_frame(table)
     check_width(frame.shape[1])
     names = Names(frame.columns)
@@ -108,20 +122,30 @@ def prepare(
     orders = {names.find(name, "to put in order"): tuple(map(str, order)) for name, order in (ordered or {}).items()}
     encoder = _Encoder(frame, names, dict.fromkeys(orders, Kind.TEXT) | names.kinds(types), target_name, missing)
     inputs = [name for name in names.all if name != target_name and name not in ignored]
+    searchable = [name for name in inputs if name not in used and name not in orders and name not in exact]
+    texts = {name: text for name in searchable if (text := encoder.wording(name))}
     judged = {
         name: encoder.column(name) if name in used else encoder.judged(name, is_only_input=len(inputs) == 1)
         for name in inputs
+        if name not in texts or _has_groups(texts[name])
     }
     columns = {
         name: _in_order(column, orders.get(name), encoder.series[name])
         for name, column in judged.items()
         if isinstance(column, Column)
     }
-    found = {asked: names.find(asked, "in the table") for asked in reserve}
+    operands = (name for let in lets for name in let.inputs)
+    found = {asked: names.find(asked, "in the table") for asked in (*reserve, *operands)}
+    reserved = {asked: columns.get(name) or texts.get(name) or encoder.column(name) for asked, name in found.items()}
+    _check_formulas(lets, reserved, names, target_name)
+    results = with_formulas(lets, reserved)
+    columns |= {let.name: results[let.name] for let in lets}
     return Training(
         target=encoder.classes,
         columns=tuple(columns.values()),
-        reserved={asked: columns.get(name) or encoder.column(name) for asked, name in found.items()},
+        reserved=reserved,
+        texts=tuple(texts.values()),
+        lets=tuple(lets),
         set_aside={name: reason for name, reason in judged.items() if isinstance(reason, str)},
         unlabelled=len(frame) - len(encoder.classes.values),
         cleanings=encoder.cleanings,
@@ -138,10 +162,13 @@ class _Encoder:
         self.kinds, self.table_rows = kinds, len(frame)
         self.series = dict(zip(names.all, (series for _, series in frame.items()), strict=True))
         self.missing, self.cleanings = missing, defaultdict(Cleaning, recorded_on(frame))
+        self._values, self._columns = cache(self._read), dict[str, Column]()
         self.classes, self.labelled = _classes(self._cleaned(target, self._values(target)))
 
-    def column(self, name: str, values: Values | None = None) -> Column:
-        return self._cleaned(name, self._values(name) if values is None else values).take(self.labelled)
+    def column(self, name: str) -> Column:
+        if name not in self._columns:
+            self._columns[name] = self._cleaned(name, self._values(name)).take(self.labelled)
+        return self._columns[name]
 
     def _cleaned(self, name: str, values: Values) -> Column:
         """A file's reader has cleaned the column already. A frame's has yet to lose the user's own missing values."""
@@ -151,20 +178,51 @@ class _Encoder:
         self.cleanings[name] = suited(merged(self.cleanings[name], Cleaning(missing=own)), column.kind)
         return cleaned_column(column, self.cleanings[name])
 
+    def wording(self, name: str) -> Column | None:
+        """Return a column in small letters if it is free text: many different values, made of words that recur."""
+        values = self._values(name)
+        if isinstance(values, np.ndarray) or {self.kinds.get(name, Kind.TEXT), kind_in(values)} != {Kind.TEXT}:
+            return None
+        if is_long_and_unique(values) and not is_wording(name, values[:_GLANCE].drop_null().to_pylist()):
+            return None
+        column = self.column(name)
+        sample = list(map(str, column.categories[:: len(column.categories) // _GLANCE + 1]))
+        if len(sample) < min(_FEWEST_TEXTS, len(values) / 2) or not (is_wording(name, sample) and vocabulary(sample)):
+            return None
+        self.cleanings[name] = replace(self.cleanings[name], any_case=True, aliases=())
+        self._columns[name] = cleaned_column(column, self.cleanings[name])
+        return self._columns[name]
+
     def judged(self, name: str, *, is_only_input: bool) -> Column | str:
         """Return the column, or the reason to set it aside. Giving it a type other than text vouches for it."""
         values, kind = self._values(name), self.kinds.get(name)
         if kind is None and (reason := _why_not_encoded(values)):
             return reason
-        column = self.column(name, values)
+        column = self.column(name)
         if kind not in (None, Kind.TEXT):
             return column
         if column.take(slice(1)).missing().all() and column.missing().all():
             return "empty"
         return why_identifier(column, self.classes, table_rows=self.table_rows, is_only_input=is_only_input) or column
 
-    def _values(self, name: str) -> Values:
+    def _read(self, name: str) -> Values:
         return values_of(name, self.series[name], self.kinds.get(name))
+
+
+def _has_groups(text: Column) -> bool:
+    """Say whether whole values repeat so often that rules may name them too."""
+    return len(text.categories) <= min(_MOST_WHOLE_TEXTS, len(text.values) / _ROWS_A_WHOLE_TEXT)
+
+
+def _check_formulas(lets: Sequence[Let], operands: Mapping[str, Column], names: Names, target: str) -> None:
+    for let in lets:
+        if (clash := names.get(let.name)) is not None:
+            raise OptionError(f'{option.let}: the table already has a column "{clash}". Give the formula another name.')
+    inputs = tuple(Input(name, column.kind) for name, column in operands.items() if column.name != target)
+    try:
+        DecisionList(target, inputs, (), "", lets=tuple(lets))
+    except ModelError as error:
+        raise OptionError(f"{option.let}: {error}") from None
 
 
 def _in_order(column: Column, order: tuple[str, ...] | None, series: pd.Series) -> Column:

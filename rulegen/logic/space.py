@@ -1,164 +1,133 @@
-"""Exactly which rows a set of conditions admits, with no data.
+"""Which rows some conditions admit, with no data: as boxes, each a set of cells on each of some axes.
 
-The values that the conditions name cut each column into a few cells, inside which no condition can tell values
-apart. A set of cells is a bit mask, whose lowest bit is the missing value. Text always has a cell for every other
-value, numbers are continuous, and dates are whole days.
+For inputs and pieces of text this is exact. A formula, or a choice too vast to multiply out, gets an axis as if it
+were one more input. Then an empty box still proves that there is no row, but a box has one only if `sample` finds it.
 """
 
-import datetime
-import math
-from bisect import bisect_left, bisect_right
+import random
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from functools import cache, reduce
-from itertools import count, pairwise
-from operator import or_
-from typing import Any, NamedTuple, assert_never
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
 
-from rulegen.model import LIMITS, Condition, Input, Kind, Operator, Value
+from rulegen.logic.axes import MISSING, Axis, Numbers, axis_of, members
+from rulegen.logic.pieces import SearchedText
+from rulegen.logic.solving import solved
+from rulegen.model import SEARCHES, AnyOf, Clause, Condition, DecisionList, Input, Kind, Row, Value
+from rulegen.model.conditions import combined, tests_in
+from rulegen.model.formulas import as_number
 
-# The cells that each column may take. A column that is left out may take any.
-Box = Mapping[str, int]
-
-MISSING = 1
-
-
-class Axis:
-    """One column's cells. `samples` holds a value from each, and `full` is the mask of them all."""
-
-    def __init__(self, samples: Sequence[Value | None]) -> None:
-        self.samples = [None, *samples]
-        self.full = MISSING | sum(2 << cell for cell, sample in enumerate(samples) if sample is not None)
-
-    def cell(self, value: Any) -> int:
-        raise NotImplementedError
-
-    def admitted(self, condition: Condition) -> int:
-        """Return the cells in which a condition holds."""
-        condition = condition.plain
-        named = reduce(or_, map(self.cell, condition.values), 0) & self.full
-        present = self.full & ~MISSING
-        match condition.operator:
-            case Operator.MISSING:
-                return MISSING
-            case Operator.EQUAL | Operator.IN:
-                return named
-            case Operator.NOT_EQUAL | Operator.NOT_IN | Operator.NOT_MISSING:
-                return present & ~named
-            case Operator.LESS | Operator.AT_MOST:
-                return present & self._below(condition)
-            case Operator.GREATER | Operator.AT_LEAST:
-                return present & ~self._below(condition)
-            case _:
-                assert_never(condition.operator)
-
-    def _below(self, limit: Condition) -> int:
-        raise NotImplementedError
-
-
-class _Categories(Axis):
-    def __init__(self, declared: Input, conditions: Sequence[Condition]) -> None:
-        named: list[Value] = [False, True]
-        if declared.kind is Kind.TEXT:
-            named = [*dict.fromkeys([*declared.values, *(value for test in conditions for value in test.values)])]
-            named.append(another_text([*named, *declared.cleaning.missing, *dict(declared.cleaning.aliases)]))
-        meanings = {meaning for _, meaning in declared.cleaning.aliases}
-        super().__init__(
-            [value if declared.cleaning.read(value) == value or value in meanings else None for value in named]
-        )
-        self._positions = {value: position for position, value in enumerate(named)}
-
-    def cell(self, value: Any) -> int:
-        return MISSING if value is None else 2 << self._positions.get(value, len(self._positions) - 1)
-
-
-class _Cut(NamedTuple):
-    """A place on the number line, just below a number or just above it."""
-
-    number: float
-    above: bool
-
-
-class _Numbers(Axis):
-    def __init__(self, declared: Input, conditions: Sequence[Condition]) -> None:
-        codes = [Condition(declared.name, Operator.EQUAL, code) for code in declared.cleaning.codes(declared.kind)]
-        self._cuts = sorted({cut for condition in (*conditions, *codes) for cut in self._cuts_of(condition)})
-        ends = [_Cut(-math.inf, True), *self._cuts, _Cut(math.inf, False)]
-        super().__init__([declared.cleaning.read(self._sample(low, high)) for low, high in pairwise(ends)])
-
-    def cell(self, value: Any) -> int:
-        return MISSING if value is None else 2 << bisect_right(self._cuts, self._cut(value, above=False))
-
-    def _below(self, limit: Condition) -> int:
-        [cut] = self._cuts_of(limit)
-        return (4 << bisect_left(self._cuts, cut)) - 1
-
-    def _cuts_of(self, condition: Condition) -> list[_Cut]:
-        is_above = condition.operator in (Operator.AT_MOST, Operator.GREATER)
-        sides = [is_above] if condition.operator in LIMITS else [False, True]
-        return [self._cut(value, above=above) for value in condition.values for above in sides]
-
-    def _cut(self, value: Any, *, above: bool) -> _Cut:
-        return _Cut(value, above)
-
-    def _sample(self, low: _Cut, high: _Cut) -> Value | None:
-        """Return a plain value between two cuts, if there is any."""
-        if high.above or not low.above:
-            return high.number if high.above else low.number
-        if math.isinf(low.number):
-            return 0 if high.number > 0 else math.ceil(high.number) - 1
-        candidates = (math.floor(low.number) + 1, low.number / 2 + high.number / 2)
-        return next((number for number in candidates if low.number < number < high.number), None)
-
-
-class _Days(_Numbers):
-    def _cut(self, value: Any, *, above: bool) -> _Cut:
-        return _Cut(value.toordinal() + above, above=False)  # Nothing lies between one day and the next.
-
-    def _sample(self, low: _Cut, high: _Cut) -> Value | None:
-        if math.isinf(low.number) and math.isinf(high.number):
-            return datetime.date(2000, 1, 1)
-        day = int(high.number - 1 if math.isinf(low.number) else low.number)
-        return datetime.date.fromordinal(day) if 1 <= day <= datetime.date.max.toordinal() else None
+# The cells that each axis may take. One that is left out may take any.
+Box = Mapping[Any, int]
+_MOST_BOXES = 512
+_TRIES = 60
+_PLAIN_NUMBERS = (0, 1, 2, 10, 100, 1000, -1, 0.5, 1e6)
 
 
 class Space:
-    """Every possible row, as far as the given conditions can tell rows apart."""
+    """Every possible row, as far as the conditions of some lists can tell rows apart.
 
-    def __init__(self, inputs: Iterable[Input], conditions: Iterable[Condition]) -> None:
-        by_column = defaultdict(list)
-        for condition in dict.fromkeys(conditions):
-            by_column[condition.column].append(condition)
-        axis_types = {Kind.NUMBER: _Numbers, Kind.DATE: _Days}
-        self.axes: dict[str, Axis] = {
-            declared.name: axis_types.get(declared.kind, _Categories)(declared, by_column[declared.name])
-            for declared in inputs
-            if declared.name in by_column
+    No row is in any of the `impossible` boxes. `entangled` holds the axes that are tied in further ways.
+    """
+
+    def __init__(self, *models: DecisionList) -> None:
+        self._inputs = {declared.name: declared for model in models for declared in model.used_inputs}
+        self._lets = {let.name: let for model in models for let in model.used_lets}
+        tests = defaultdict(list)
+        for test in dict.fromkeys(condition.plain for model in models for condition in model.conditions):
+            tests[test.column].append(test)
+        named = (*self._inputs.values(), *(Input(name, Kind.NUMBER) for name in self._lets))
+        self.axes: dict[Any, Axis] = {declared.name: axis_of(declared, tests[declared.name]) for declared in named}
+        self._texts = {
+            name: SearchedText(declared, self.axes[name], searches)
+            for name, declared in self._inputs.items()
+            if (searches := [test for test in tests[name] if test.operator in SEARCHES])
+        }
+        self.axes |= {key: axis for text in self._texts.values() for key, axis in text.axes.items()}
+        self.impossible: list[Box] = [box for text in self._texts.values() for box in text.impossible()]
+        self.impossible += (
+            {name: MISSING, let.name: self.axes[let.name].full & ~MISSING}
+            for let in self._lets.values()
+            for name in let.inputs
+        )
+        self.entangled: dict[Any, None] = {
+            name: None for let in self._lets.values() for name in (let.name, *let.inputs)
         }
         self.admitted = cache(self._admitted)
 
-    def _admitted(self, condition: Condition) -> int:
-        return self.axes[condition.column].admitted(condition)
+    def _admitted(self, condition: Condition) -> Box:
+        if condition.operator in SEARCHES:
+            return self._texts[condition.column].admitted(condition.plain)
+        return {condition.column: self.axes[condition.column].admitted(condition.plain)}
 
-    def box(self, conditions: Iterable[Condition]) -> Box:
-        """Return the rows that meet all the conditions."""
-        box: dict[str, int] = {}
-        for condition in conditions:
-            box[condition.column] = box.get(condition.column, -1) & self.admitted(condition)
-        return box
+    def boxes(self, clauses: Iterable[Clause]) -> list[Box]:
+        """Return boxes that together hold the rows that meet the clauses. None of them is empty."""
+        boxes: list[Box] = [{}]
+        for clause in clauses:
+            options = [self.admitted(clause)] if isinstance(clause, Condition) else self._options(clause)
+            if len(options) > 1 and len(boxes) * len(options) > _MOST_BOXES:
+                options = [self._as_one_test(clause)]
+            boxes = [both for box in boxes for option in options if not is_empty(both := intersect(box, option))]
+        return [{key: cells for key, cells in box.items() if cells != self.axes[key].full} for box in boxes]
+
+    def _options(self, choice: AnyOf) -> list[Box]:
+        """Alternatives that test one and the same axis make one box."""
+        others, by_axis = [], defaultdict[Any, int](int)
+        for box in (box for alternative in choice.alternatives for box in self.boxes(alternative)):
+            if len(box) == 1:
+                by_axis[next(iter(box))] |= next(iter(box.values()))
+            else:
+                others.append(box)
+        return [*({key: cells} for key, cells in by_axis.items()), *others]
+
+    def _as_one_test(self, choice: Clause) -> Box:
+        axis = self.axes.setdefault(choice, axis_of(Input("", Kind.BOOLEAN), ()))
+        self.entangled |= dict.fromkeys([choice, *(key for test in tests_in([choice]) for key in self.admitted(test))])
+        return {choice: axis.cell(True)}
 
     def complete_rows(self) -> Box:
-        return {column: axis.full & ~MISSING for column, axis in self.axes.items()}
+        return {name: self.axes[name].full & ~MISSING for name in self._inputs}
 
-    def sample(self, box: Box) -> dict[str, Value | None]:
-        """Return a row of a box that is not empty, with values rather than gaps where it has the choice."""
-        cells = {column: box.get(column, axis.full) for column, axis in self.axes.items()}
-        return {column: self.axes[column].samples[next(members(mask & ~MISSING), 0)] for column, mask in cells.items()}
+    def rough_sample(self, box: Box) -> dict[str, Value | None]:
+        """Return a value for each input, with no regard to what is entangled. The box must not be impossible."""
+        return {name: self._value(name, box) for name in self._inputs}
 
+    def sample(self, box: Box) -> dict[str, Value | None] | None:
+        """Return a row of a box, with values rather than gaps where it has the choice; or None if none is found."""
+        row, chance = self.rough_sample(box), random.Random(0)
+        free = [name for name in self._inputs if name in self.entangled]
+        for _ in range(_TRIES):
+            for let in self._lets.values():
+                if not self._is_within(box, let.name, row):
+                    name, wanted = chance.choice(let.inputs), self._any_value(let.name, box, chance)
+                    value = None if wanted is None else solved(let, row, name, as_number(wanted))
+                    row = changed if self._is_within(box, name, changed := row | {name: value}) else row
+            if all(self._is_within(box, key, row) for key in (box if self.entangled else ())):
+                return row
+            row |= {name: self._any_value(name, box, chance) for name in free if chance.random() < 0.5}
+        return None
 
-def another_text(known: Container[Value]) -> str:
-    """Return a stand-in for every text that is not known."""
-    return next(other for repeats in count(1) if (other := "(other)" * repeats) not in known)
+    def _value(self, name: str, box: Box) -> Value | None:
+        return self._texts[name].sample(box) if name in self._texts else self.axes[name].sample(box.get(name, -1))
+
+    def _any_value(self, name: str, box: Box, chance: random.Random) -> Value | None:
+        axis = self.axes[name]
+        cells = box.get(name, axis.full) & axis.full
+        values = [self._value(name, {**box, name: 1 << cell}) for cell in members(cells)]
+        if type(axis) is Numbers:
+            values += (number for number in _PLAIN_NUMBERS if axis.cell(number) & cells)
+        return chance.choice(values)
+
+    def _is_within(self, box: Box, key: Any, row: Row) -> bool:
+        def value_of(name: str) -> Value | None:
+            return self._lets[name].value(row) if name in self._lets else row[name]
+
+        if isinstance(key, AnyOf):
+            value: Value | None = combined([key], lambda test: test.holds(value_of(test.column)), all, any)
+        else:
+            value = value_of(key if isinstance(key, str) else key[0])
+        is_moot = value is None and isinstance(key, tuple)  # A missing text meets no rule that names a piece.
+        return is_moot or bool(self.axes[key].cell(value) & box.get(key, -1) & self.axes[key].full)
 
 
 def intersect(first: Box, second: Box) -> Box:
@@ -167,11 +136,3 @@ def intersect(first: Box, second: Box) -> Box:
 
 def is_empty(box: Box) -> bool:
     return not all(box.values())
-
-
-def members(bits: int) -> Iterator[int]:
-    """Yield the positions of the set bits, from the lowest."""
-    while bits:
-        lowest = bits & -bits
-        yield lowest.bit_length() - 1
-        bits ^= lowest

@@ -1,8 +1,19 @@
 """What a rule list is and what it means, with no table, file or export in sight."""
 
-from rulegen.model.conditions import LIMITS, LOWER_LIMITS, UPPER_LIMITS, Condition, Operand, Operator
+from rulegen.model.conditions import (
+    LIMITS,
+    LOWER_LIMITS,
+    SEARCHES,
+    UPPER_LIMITS,
+    AnyOf,
+    Clause,
+    Condition,
+    Operand,
+    Operator,
+)
 from rulegen.model.decision_list import FIRST_MATCH_REMARK, FORMAT_VERSION, DecisionList
 from rulegen.model.figures import Decisions, Statistics
+from rulegen.model.formulas import Let
 from rulegen.model.outputs import OUTPUTS, PREDICTION, RULE_ID, Output
 from rulegen.model.rules import (
     DEFAULT_RULE_ID,
@@ -39,7 +50,10 @@ __all__ = [
     "OUTPUTS",
     "PREDICTION",
     "RULE_ID",
+    "SEARCHES",
     "UPPER_LIMITS",
+    "AnyOf",
+    "Clause",
     "Cleaning",
     "Comments",
     "Condition",
@@ -48,6 +62,7 @@ __all__ = [
     "Input",
     "Kind",
     "Label",
+    "Let",
     "Operand",
     "Operator",
     "Output",

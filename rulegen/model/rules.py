@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
+from typing import TypeVar, cast
 
-from rulegen.model.conditions import Condition
+from rulegen.model.conditions import Clause, Condition, combined, tests_in
 from rulegen.model.english import sentence
 from rulegen.model.figures import Decisions, Statistics
-from rulegen.model.values import Kind, Label, Row, Value, kind_of
+from rulegen.model.values import Kind, Label, Row, Value, folded, kind_of
 
 DEFAULT_RULE_ID = "default"
+V = TypeVar("V")
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,8 @@ NOTATIONS = {
 class Cleaning:
     """What the reader did to a column when the list was learned. `predict` and every export do the same.
 
-    Text is `trimmed` of spaces. Each of `missing` is then no value, and each of `aliases` is read as its second text.
+    Text is `trimmed` of spaces and, for `any_case`, put in small letters. Each of `missing` is then no value, and
+    each of `aliases` is read as its second text.
     `notation` and `first_year` settle text that could mean two numbers or dates: they are as the reader's options.
     """
 
@@ -56,25 +61,32 @@ class Cleaning:
     aliases: tuple[tuple[str, str], ...] = ()
     notation: str | None = None
     first_year: int | None = None
+    any_case: bool = False
 
     @property
     def changes_values(self) -> bool:
-        return bool(self.trimmed or self.missing or self.aliases)
+        return bool(self.trimmed or self.missing or self.aliases or self.any_case)
 
     def codes(self, kind: Kind) -> tuple[Value, ...]:
         """Return the missing values of one kind. Text among those of a number is for numbers that come as text."""
-        return tuple(value for value in self.missing if kind_of(value) is kind)
+        return tuple(self.cased(value) for value in self.missing if kind_of(value) is kind)
 
     def read(self, value: Value | None) -> Value | None:
         """Return a value of the input's kind as the rules see it."""
         if isinstance(value, str):
-            value = value.strip(" ") if self.trimmed else value
-            return None if value in self.missing else self._meanings.get(value, value)
+            value = self.cased(value.strip(" ") if self.trimmed else value)
+            return self.meanings.get(value, value)
         return None if value in self.missing else value
 
+    def cased(self, value: V) -> V:
+        """Return a value with only its letter case settled."""
+        return cast(V, folded(value)) if self.any_case and isinstance(value, str) else value
+
     @cached_property
-    def _meanings(self) -> dict[str, str]:
-        return dict(self.aliases)
+    def meanings(self) -> dict[str, str | None]:
+        """The text that is read as other text, or as none."""
+        respelled: dict[str, str | None] = {self.cased(raw): self.cased(meaning) for raw, meaning in self.aliases}
+        return respelled | dict.fromkeys(map(str, self.codes(Kind.TEXT)))
 
 
 NO_CLEANING = Cleaning()
@@ -84,7 +96,8 @@ NO_CLEANING = Cleaning()
 class Input:
     """A column that rules may test. `values` lists the known values of text.
 
-    If they are `ordered`, limits such as `>=` follow them, and any other text fails those.
+    If they are `ordered`, limits such as `>=` follow them, and any other text fails those. `ask` is how a person is
+    asked for it.
     """
 
     name: str
@@ -93,6 +106,7 @@ class Input:
     comments: Comments = NO_COMMENTS
     cleaning: Cleaning = NO_CLEANING
     ordered: bool = False
+    ask: str | None = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +119,7 @@ class Rule:
     """
 
     id: str
-    conditions: tuple[Condition, ...]
+    conditions: tuple[Clause, ...]
     label: Label
     recorded: Statistics | None = None
     comments: Comments = NO_COMMENTS
@@ -113,6 +127,11 @@ class Rule:
     recorded_decisions: Decisions | None = field(default=None, compare=False)
     displaced: bool = field(default=False, compare=False)
     because: str | None = None
+
+    @cached_property
+    def tests(self) -> tuple[Condition, ...]:
+        """Its conditions, with those inside each `AnyOf` in its place."""
+        return tuple(tests_in(self.conditions))
 
     @property
     def reason(self) -> str:
@@ -151,4 +170,24 @@ class Rule:
 
     def holds(self, row: Row) -> bool:
         """Say whether a row meets all the conditions."""
-        return all(condition.holds(row[condition.column]) for condition in self.conditions)
+        return combined(self.conditions, lambda test: test.holds(row[test.column]), all, any)
+
+    def with_conditions(self, conditions: Sequence[Clause]) -> Rule:
+        """Return the rule with other conditions. A comment stays with its condition, or else goes to the heading."""
+        old, new = self.conditions, tuple(conditions)
+
+        def part(number: int) -> int:
+            if number > len(old):
+                return number + len(new) - len(old)
+            if number == 0 or (len(old) == len(new) and old[number - 1] not in new):
+                return number
+            return new.index(old[number - 1]) + 1 if old[number - 1] in new else 0
+
+        beside = sorted(((part(number), text) for number, text in self.comments.beside), key=lambda each: each[0])
+        return replace(self, conditions=new, comments=replace(self.comments, beside=tuple(beside)))
+
+
+def free_ids(taken: Iterable[str], after: int = 0) -> Iterator[str]:
+    """Yield the ids R1, R2 and so on that are not taken, from the number that follows `after`."""
+    folded_ids = {name.casefold() for name in taken}
+    return (f"R{number}" for number in count(after + 1) if f"r{number}" not in folded_ids)

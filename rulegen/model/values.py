@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Mapping
 from enum import StrEnum
+from functools import cache
 from typing import cast
 
 Label = str | int | float | bool
@@ -66,6 +67,17 @@ def is_value(value: object) -> bool:
 def whole_as_int(number: float, largest: float = LARGEST_EXACT_FLOAT) -> int | float:
     """Return 7 for 7.0, and any other number as it is. Past `largest`, a float's last digits mean nothing."""
     return int(number) if abs(number) <= largest and number == int(number) else number
+
+
+def folded(text: str) -> str:
+    """Return text as `any case` compares it: each letter as its one small letter, whatever stands beside it."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
+
+
+@cache
+def capitals() -> dict[str, str]:
+    """Return each letter that `any case` changes, with what it becomes."""
+    return {letter: small for letter in map(chr, range(0x1F000)) if (small := folded(letter)) != letter}
 
 
 def format_name(name: str) -> str:

@@ -79,7 +79,7 @@ class ChangedRows:
         values = {
             condition.column: side.cases.columns[condition.column].value_at(position)
             for side, rule in ((self._old, old), (self._new, new))
-            for condition in rule.conditions
+            for condition in rule.tests
         }
         return ChangedRow(position + 1, old.label, old.id, new.label, new.id, self._actual.value_at(position), values)
 

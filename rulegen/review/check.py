@@ -10,7 +10,7 @@ from rulegen.language.printer import format_conditions
 from rulegen.language.source import Document
 from rulegen.logic.directions import breaches
 from rulegen.logic.search import OutOfEffortError, RuleSearch
-from rulegen.logic.space import Space, is_empty, members
+from rulegen.logic.space import Box, intersect
 from rulegen.model import Condition, format_name, format_value
 from rulegen.review.findings import Finding, Findings, Level, finding, label_finding, rule_finding, unless_counted
 from rulegen.wording import listed, loosely, rule_name
@@ -28,16 +28,16 @@ def findings_in(document: Document, cases: "Cases | None", *, quotes_rare_values
 
         dead = {found.rule for found in findings if found.code in NEVER_FIRES}
         findings += lint_on_data(document, cases, dead, quotes_rare_values)
-    return Findings(sorted(findings), len(document.rules))
+    return Findings(sorted(findings), document.model)
 
 
 def _lint(document: Document) -> Iterator[Finding]:
     search = RuleSearch(document.model)
     for position in range(len(document.model.rules)):
-        if is_empty(search.boxes[position]):
+        if all(search.refutes(search.boxes[branch]) for branch in search.branches(position)):
             yield _contradiction(document, search, position)
         else:
-            yield from _redundant_conditions(document, search.space, position)
+            yield from _redundant_conditions(document, search, position)
             yield from _place_in_list(document, search, position)
     yield from _wrong_directions(document)
     yield from _undeclared_values(document)
@@ -49,7 +49,9 @@ def _lint(document: Document) -> Iterator[Finding]:
 def _wrong_directions(document: Document) -> Iterator[Finding]:
     rules = document.model.all_rules
     try:
-        for column, direction, values, positions in breaches(document.model):
+        for column, direction, values, positions, is_certain in breaches(document.model):
+            if not is_certain:
+                raise OutOfEffortError
             low, high = (
                 f"{rule_name(rules[at].id)} at {format_value(value)}"
                 for at, value in zip(positions, values, strict=True)
@@ -70,37 +72,43 @@ def _contradiction(document: Document, search: RuleSearch, position: int) -> Fin
     conditions = document.model.rules[position].conditions
     clash = list(range(len(conditions)))
     for index in clash[::-1]:
-        if is_empty(search.space.box(conditions[other] for other in clash if other != index)):
+        if all(map(search.refutes, search.space.boxes(conditions[other] for other in clash if other != index))):
             clash.remove(index)
     message = f"can never fire: no row meets {format_conditions([conditions[index] for index in clash])}."
     return rule_finding(document, position, "contradiction", message, at=document.rules[position].conditions[clash[-1]])
 
 
-def _redundant_conditions(document: Document, space: Space, position: int) -> Iterator[Finding]:
-    conditions = document.model.rules[position].conditions
+def _redundant_conditions(document: Document, search: RuleSearch, position: int) -> Iterator[Finding]:
+    conditions = {
+        at: each for at, each in enumerate(document.model.rules[position].conditions) if isinstance(each, Condition)
+    }
     kept: dict[str, dict[int, Condition]] = {}
-    for index, condition in enumerate(conditions):
+    for index, condition in conditions.items():
         kept.setdefault(condition.column, {})[index] = condition
-    for index, condition in reversed(list(enumerate(conditions))):
+    for index, condition in reversed(conditions.items()):
         others = [other for number, other in kept[condition.column].items() if number != index]
-        if others and not space.box(others)[condition.column] & ~space.admitted(condition):
+        failing = (
+            intersect(box, {key: search.space.axes[key].full & ~cells})
+            for box in search.space.boxes(others)
+            for key, cells in search.space.admitted(condition).items()
+        )
+        if others and all(map(search.refutes, failing)):
             del kept[condition.column][index]
             message = f"does not need {condition}, which follows from {format_conditions(others)}."
             yield rule_finding(document, position, "redundant", message, at=document.rules[position].conditions[index])
 
 
 def _place_in_list(document: Document, search: RuleSearch, position: int) -> Iterator[Finding]:
-    earlier = (1 << position) - 1
-    later = (1 << len(search.boxes)) - (2 << position)
+    earlier, later = search.span(0, position), search.span(position + 1, len(document.model.all_rules))
     try:
-        if blockers := search.covering(search.boxes[position], earlier):
-            yield _shadowed(document, search, position, list(members(blockers)))
-        elif search.decided_otherwise(position, earlier, later, {}) is None:
-            label = format_value(search.labels[position])
+        if blockers := search.blockers(position):
+            yield _shadowed(document, search, position, blockers)
+        elif all(search.decided_otherwise(each, earlier, later, {}) is None for each in search.branches(position)):
+            label = format_value(document.model.labels[position])
             message = f"changes no decision: without it, the rest of the list gives its rows {label} too."
             yield rule_finding(document, position, "no-effect", message, unless_counted(document, position))
     except OutOfEffortError:
-        message = "is among so many others that the search gave up on whether it ever changes a decision."
+        message = "may never change a decision: the search found no row that shows it, and no proof that there is none."
         yield rule_finding(document, position, "unsettled", message, Level.NOTE)
 
 
@@ -109,8 +117,13 @@ def _shadowed(document: Document, search: RuleSearch, position: int, blockers: l
         line, _ = document.source.locate(document.rules[rule].heading.start)
         return f"{format_name(document.model.rules[rule].id)} (line {line})"
 
-    if twins := [rule for rule in blockers if search.boxes[rule] == search.boxes[position]]:
-        other_label = "" if search.labels[twins[0]] == search.labels[position] else " with another label"
+    def boxes(rule: int) -> list[Box]:
+        return [search.boxes[branch] for branch in search.branches(rule)]
+
+    if twins := [rule for rule in blockers if boxes(rule) == boxes(position)]:
+        other_label = (
+            "" if document.model.labels[twins[0]] == document.model.labels[position] else " with another label"
+        )
         message = f"can never fire: it is a duplicate of {named(twins[0])}{other_label}."
         return rule_finding(document, position, "duplicate", message)
     takes = "takes" if len(blockers) == 1 else "together take"
@@ -119,7 +132,11 @@ def _shadowed(document: Document, search: RuleSearch, position: int, blockers: l
 
 
 def _undeclared_values(document: Document) -> Iterator[Finding]:
-    declared = {known.name: dict.fromkeys(known.values) for known in document.model.inputs if known.values}
+    declared = {
+        known.name: dict.fromkeys(map(known.cleaning.cased, known.values))
+        for known in document.model.inputs
+        if known.values
+    }
 
     @cache
     def complaint(column: str, value: str) -> str:
@@ -127,9 +144,9 @@ def _undeclared_values(document: Document) -> Iterator[Finding]:
         return f"names {format_value(value)}, which is not among the values of {format_name(column)}.{remedy}"
 
     for position, (rule, places) in enumerate(zip(document.model.rules, document.rules, strict=True)):
-        for condition, place in zip(rule.conditions, places.conditions, strict=True):
-            for value in condition.values if condition.column in declared else ():
-                if value not in declared[condition.column]:
+        for condition, place in zip(rule.tests, places.tests, strict=True):
+            for value in condition.whole_values if condition.column in declared else ():
+                if document.model.cleanings[condition.column].cased(value) not in declared[condition.column]:
                     yield rule_finding(
                         document, position, "unknown-value", complaint(condition.column, value), at=place
                     )
@@ -165,10 +182,13 @@ def _are_alike(label: str, other: str) -> bool:
 
 
 def _unused_inputs(document: Document) -> Iterator[Finding]:
-    used = {declared.name for declared in document.model.used_inputs}
-    for declared, place in zip(document.model.inputs, document.inputs, strict=True):
-        if declared.name not in used:
-            yield finding(document, place, "unused-input", f"The input {format_name(declared.name)} is unused.")
+    model = document.model
+    used = {*(let.name for let in model.used_lets), *(name for let in model.lets for name in let.inputs)}
+    used |= {declared.name for declared in model.used_inputs}
+    for name, place in zip(model.kinds, (*document.inputs, *document.lets), strict=True):
+        if name not in used:
+            what = "formula" if place in document.lets else "input"
+            yield finding(document, place, "unused-input", f"The {what} {format_name(name)} is unused.")
 
 
 def _stale_statistics(document: Document) -> Iterator[Finding]:

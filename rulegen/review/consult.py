@@ -4,15 +4,18 @@ import datetime
 import math
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from rulegen.columns.vocabulary import BOOLEAN_WORDS, UNKNOWN
 from rulegen.errors import OptionError, did_you_mean, in_shell, inert, log, option
 from rulegen.language.printer import format_conditions, format_evidence
-from rulegen.logic.space import Space, is_empty
+from rulegen.logic.space import Space
 from rulegen.model import (
+    AnyOf,
+    Clause,
     Condition,
     DecisionList,
     Input,
@@ -25,6 +28,7 @@ from rulegen.model import (
     format_value,
     kind_of,
 )
+from rulegen.model.conditions import combined
 from rulegen.model.values import PLAIN_FORMS, is_value
 from rulegen.wording import fact, listed, loosely
 
@@ -134,7 +138,7 @@ class Rejection:
     """A rule that did not apply, and the condition that failed: None if its conditions contradict each other."""
 
     rule: Rule
-    failed: Condition | None
+    failed: Clause | None
 
 
 @dataclass(frozen=True)
@@ -193,15 +197,17 @@ class Consultation:
         for rejection in self.rejected:
             yield f"  {format_name(rejection.rule.id)} {self._reason(rejection.failed)}"
 
-    def _reason(self, failed: Condition | None) -> str:
+    def _reason(self, failed: Clause | None) -> str:
         if failed is None:
             return "has conditions that contradict each other"
-        value = self.answers[failed.column]
+        if isinstance(failed, AnyOf):
+            return f"needs {format_conditions([failed])}, and none of that holds"
+        value = self.answers.get(failed.column)
         return f"needs {failed}, but it is {'unknown' if value is None else format_value(value)}"
 
 
 def consultation(model: DecisionList, answers: Mapping[str, Any], ask: Callable[[Question], Any]) -> Consultation:
-    space, known, rejected = Space(model.inputs, model.conditions), dict[str, Value | None](), list[Rejection]()
+    space, known, rejected = Space(model), dict[str, Value | None](), list[Rejection]()
 
     def hear(column: str, answer: Any) -> None:
         cleaning = model.cleanings[column]
@@ -211,11 +217,14 @@ def consultation(model: DecisionList, answers: Mapping[str, Any], ask: Callable[
         known[column] = cleaning.read(
             None if is_code else as_value(column, model.kinds[column], answer, model.known_values[column])
         )
+        known.update(model.with_lets(known))
 
     def holds(rule: Rule) -> bool:
         """Ask for the rule's inputs one by one, until an answer rules it out."""
         while (rejection := _rejection(rule, space, known)) is None:
-            column = next((test.column for test in rule.conditions if test.column not in known), None)
+            column = next(
+                (name for name in model.inputs_of(_open_tests(rule.conditions, known)) if name not in known), None
+            )
             if column is None:
                 return True
             hear(column, ask(_question(model, rule, column)))
@@ -231,16 +240,32 @@ def consultation(model: DecisionList, answers: Mapping[str, Any], ask: Callable[
 
 
 def _note_if_unlisted(declared: Input, answer: Value | None) -> None:
-    if declared.values and answer is not None and answer not in declared.values:
+    if declared.values and answer is not None and answer not in [*map(declared.cleaning.cased, declared.values)]:
         hint = did_you_mean(str(answer), declared.values)
         log.info(f"{format_value(answer)} is not among the known values of {format_name(declared.name)}.{hint}")
 
 
+def _truth(clauses: Iterable[Clause], known: Row) -> int:
+    """Return 1 if the clauses hold, -1 if they fail, and 0 if that depends on further answers."""
+    return combined(
+        clauses, lambda test: 2 * test.holds(known[test.column]) - 1 if test.column in known else 0, min, max
+    )
+
+
+def _open_tests(clauses: Iterable[Clause], known: Row) -> Iterator[Condition]:
+    """Yield the tests that can still settle whether the clauses hold."""
+    for clause in (clause for clause in clauses if not _truth([clause], known)):
+        if isinstance(clause, Condition):
+            yield clause
+        else:
+            yield from _open_tests(chain(*(each for each in clause.alternatives if not _truth(each, known))), known)
+
+
 def _rejection(rule: Rule, space: Space, known: Row) -> Rejection | None:
-    for condition in rule.conditions:
-        if condition.column in known and not condition.holds(known[condition.column]):
-            return Rejection(rule, condition)
-    return Rejection(rule, None) if is_empty(space.box(rule.conditions)) else None
+    for clause in rule.conditions:
+        if _truth([clause], known) < 0:
+            return Rejection(rule, clause)
+    return None if space.boxes(rule.conditions) else Rejection(rule, None)
 
 
 def _question(model: DecisionList, rule: Rule, column: str) -> Question:
@@ -249,7 +274,9 @@ def _question(model: DecisionList, rule: Rule, column: str) -> Question:
         f"Rule {format_name(rule.id)} comes next. It decides {fact(model.target, rule.label)} "
         f"if {format_conditions(rule.conditions)}."
     )
-    return Question(column, declared.kind, model.known_values[column], bool(declared.values), why)
+    return Question(
+        column, declared.kind, model.known_values[column], bool(declared.values) and column not in model.searched, why
+    )
 
 
 def _evidence(rule: Rule) -> str:

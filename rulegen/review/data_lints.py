@@ -127,15 +127,14 @@ def _absent_values(document: Document, columns: Mapping[str, Column]) -> Iterato
     """An input that lists no values has only the data to show that a rule's text, not yet counted, is misspelt."""
     model = document.model
     unlisted = {used.name for used in model.used_inputs if used.kind is Kind.TEXT and not used.values}
+    unlisted = {name for name in unlisted if model.known_values[name]}
     found = {name: dict.fromkeys(map(str, columns[name].categories)) for name in unlisted}
     for position, (rule, places) in enumerate(zip(model.rules, document.rules, strict=True)):
         tests = (
-            zip(rule.conditions, places.conditions, strict=True)
-            if unless_counted(document, position) is Level.WARNING
-            else ()
+            zip(rule.tests, places.tests, strict=True) if unless_counted(document, position) is Level.WARNING else ()
         )
         for condition, place in (test for test in tests if test[0].column in unlisted):
-            for value in (str(value) for value in condition.values if value not in found[condition.column]):
+            for value in (str(value) for value in condition.plain.whole_values if value not in found[condition.column]):
                 match = nearest(value, islice(found[condition.column], _MOST_COMPARED))
                 message = f"names {format_value(value)}, which {format_name(condition.column)} never has in this data."
                 hint = "" if match is None else f" Did you mean {format_value(match)}?"

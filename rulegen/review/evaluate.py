@@ -18,7 +18,7 @@ from rulegen.columns.inference import read_cells
 from rulegen.columns.names import Names
 from rulegen.columns.notation import Notation, Origin
 from rulegen.columns.words import TEXT, spell
-from rulegen.errors import OptionError, TableError, log, option
+from rulegen.errors import CheckError, OptionError, TableError, log, option
 from rulegen.language.editing import with_figures, with_learned, with_order
 from rulegen.language.source import Document
 from rulegen.model import DecisionList, Decisions, Kind, Label, Statistics, format_value, whole_as_int
@@ -32,11 +32,12 @@ from rulegen.scoring.goal import set_goal
 from rulegen.scoring.matching import first_matches, holders, pack
 from rulegen.scoring.metrics import Measure, ratio, score_decided, score_list, wilson_interval
 from rulegen.scoring.risk import Risk
-from rulegen.wording import counted, listed, loosely
+from rulegen.wording import counted, listed, loosely, percent, rule_name
 
 Model = TypeVar("Model", bound=DecisionList)
 
 MAX_GROUPS = 500
+_ROWS_NAMED = 10
 _MOST_UNBANDED, _BANDS = 12, 5
 _NO_VALUE = "(missing)"
 
@@ -101,6 +102,23 @@ def check_labels(model: DecisionList, classes: Sequence[Label]) -> None:
     ):
         theirs, ours = (listed(map(format_value, sorted(found)), most=4) for found in (classes, labels))
         raise TableError(f'the target "{model.target}" holds {theirs}, and none of the list\'s labels: {ours}.')
+
+
+def require_accuracy(model: DecisionList, cases: Cases, evaluation: Evaluation | RiskEvaluation, least: float) -> None:
+    """Fail a list that is less accurate than asked, and name the first rows that it gets wrong."""
+    if isinstance(evaluation, RiskEvaluation):
+        raise OptionError(f"{option.min_accuracy} counts right answers, and this list's labels are actions.")
+    if evaluation.accuracy >= least - 1e-12 and (least < 1 or evaluation.correct == evaluation.rows):
+        return
+    deciders, actual = cases.deciders(model), cases.actual
+    wrong = np.flatnonzero((actual.codes_of(model.labels)[deciders] != actual.values) & ~actual.missing())
+    lines = []
+    for row in wrong[: _ROWS_NAMED if cases.repeats is None else 0]:
+        rule, label = model.all_rules[deciders[row]], format_value(actual.categories[actual.values[row]])
+        lines.append(f"  Row {row + 1:,} is {label}, and {rule_name(rule.id)} gives {format_value(rule.label)}.")
+    misses = f"it is wrong on {counted(evaluation.rows - evaluation.correct, 'row')}"
+    verdict = f"The accuracy is {percent(evaluation.accuracy)}, which is below {option.min_accuracy(least)}: {misses}."
+    raise CheckError("\n".join([verdict, *lines]), evaluation)
 
 
 def recounted(model: Model, evaluation: Evaluation) -> Model:

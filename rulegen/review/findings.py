@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from rulegen.language.source import Document, Span
-from rulegen.model import DEFAULT_RULE_ID, format_name
+from rulegen.model import DEFAULT_RULE_ID, DecisionList, format_name
 
 
 class Level(StrEnum):
@@ -37,11 +37,12 @@ class Finding:
 
 
 class Findings(list[Finding]):
-    """The findings about a list, in the order of its lines. `rule_count` is None for a list that does not load."""
+    """The findings about a list, in the order of its lines. `rule_count` and `digest` are None if it does not load."""
 
-    def __init__(self, findings: Iterable[Finding], rule_count: int | None) -> None:
+    def __init__(self, findings: Iterable[Finding], model: DecisionList | None) -> None:
         super().__init__(findings)
-        self.rule_count = rule_count
+        self.rule_count = None if model is None else len(model.rules)
+        self.digest = None if model is None else model.digest
 
 
 def finding(

@@ -3,8 +3,10 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from typing import Any
 
-from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Operator, Rule, kind_of
+from rulegen.model import LIMITS, LOWER_LIMITS, UPPER_LIMITS, Condition, Operator, Rule, kind_of
+from rulegen.model.conditions import combined
 
 Pairs = dict[int, int]  # From a position in the new list to one in the old.
 
@@ -47,10 +49,11 @@ def moved(pairs: Pairs) -> set[int]:
 
 def _tests(rule: Rule) -> frozenset[Hashable]:
     """Spell the conditions so that their order, a set's order, and `=` for a set of one do not count."""
-    return frozenset(
-        (c.column, c.operator if c.operator in LOWER_LIMITS | UPPER_LIMITS else _sense(c.operator), frozenset(c.values))
-        for c in rule.conditions
-    )
+
+    def key(test: Condition) -> Any:
+        return test.column, test.operator if test.operator in LIMITS else _sense(test.operator), frozenset(test.values)
+
+    return combined(rule.conditions, key, frozenset, frozenset)
 
 
 def _sense(operator: Operator) -> Operator:
@@ -89,4 +92,4 @@ def _pair_alike(old: Sequence[Rule], new: Sequence[Rule], pairs: Pairs) -> None:
 
 def _traits(rule: Rule) -> frozenset[Hashable]:
     """A condition counts twice: as itself, and as a test of its column in its sense, which a moved threshold keeps."""
-    return _tests(rule) | {(c.column, _sense(c.operator)) for c in rule.conditions}
+    return _tests(rule) | {(c.column, _sense(c.operator)) for c in rule.tests}

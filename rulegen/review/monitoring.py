@@ -137,10 +137,10 @@ def _suspects(model: DecisionList, cases: Cases, recorded_rows: int) -> tuple[st
                 for part, whole in ((rule.statistics.rows, recorded_rows), (met, cases.rows))
             )
             has_changed = _is_shift(then, now, 0)
-            for condition in rule.conditions:
+            for condition in rule.tests:
                 # A condition that now passes fewer rows than the whole rule did has certainly changed.
                 (passed,) = map(cases.size, cases.covers([replace(rule, conditions=(condition,))]))
-                is_proven = passed / cases.rows < then[0] / recorded_rows
+                is_proven = condition in rule.conditions and passed / cases.rows < then[0] / recorded_rows
                 blame[condition.column] += 1 + is_proven if has_changed else -_ALIBI
     most = max(blame.values(), default=0)
     return tuple(name for name, weight in blame.items() if weight == most > 0)

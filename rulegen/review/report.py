@@ -14,7 +14,7 @@ from rulegen.errors import ExportError
 from rulegen.export.code import javascript
 from rulegen.export.documents.html import render_html
 from rulegen.language.source import Document
-from rulegen.logic.space import another_text
+from rulegen.logic.axes import another_text
 from rulegen.model import OUTPUTS, DecisionList, Input, Label, Row
 from rulegen.options import Options
 from rulegen.review.check import findings_in
@@ -132,7 +132,7 @@ class ExampleRow(NamedTuple):
 def _example_rows(model: DecisionList, cases: Cases, most: int) -> list[list[ExampleRow]]:
     """Return rows for each rule and the default: the first that it gets right and wrong, in turn."""
     actual, deciders = cases.actual, cases.deciders(model)
-    shown = [[test.column for test in rule.conditions] for rule in model.rules]
+    shown = [[test.column for test in rule.tests] for rule in model.rules]
     shown.append([*cases.columns][:_COLUMNS_FOR_THE_DEFAULT])
     predicted = actual.codes_of(model.labels)
     rows = pd.DataFrame({"rule": deciders, "wrong": predicted[deciders] != actual.values})

@@ -10,8 +10,9 @@ import numpy as np
 
 from rulegen.errors import OptionError, TableError, did_you_mean, option
 from rulegen.model import Label
-from rulegen.options import Aims, prices_in
+from rulegen.options import Aims
 from rulegen.scoring.counting import Cases
+from rulegen.settings import prices_in
 from rulegen.wording import listed
 
 # With no other word on it, `focus` takes rows where its class is this many times as common as in the whole table,

@@ -8,22 +8,28 @@ of the uint64 r // 64, and the bits past the last row are 0.
 import datetime
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, assert_never
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from rulegen.columns.column import EPOCH, MISSING_CODE, Column
+from rulegen.columns.pieces import Pieces
 from rulegen.columns.required import input_columns
-from rulegen.model import OUTPUTS, Condition, DecisionList, Operator, Output, Rule, Value
+from rulegen.columns.words import TEXT
+from rulegen.model import OUTPUTS, SEARCHES, Condition, DecisionList, Operator, Output, Rule, Value
+from rulegen.model.conditions import combined
 from rulegen.model.outputs import MATCHES
 
 _Test = Callable[[Column], np.ndarray]
 _CHUNK_ROWS = 1 << 17
 # Up to this many values, comparing with each beats looking every row up in a table.
 _FEW_VALUES = 12
+_EVERY, _SOME = partial(reduce, operator.and_), partial(reduce, operator.or_)
 
 
 def explain(model: DecisionList, frame: pd.DataFrame, outputs: Sequence[Output] = OUTPUTS) -> pd.DataFrame:
@@ -102,18 +108,58 @@ def unpack(rows: np.ndarray, row_count: int) -> np.ndarray:
 def _chunk_covers(
     rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    numbers: dict[Condition, int] = {}
-    conjunctions = [[numbers.setdefault(c, len(numbers)) for c in rule.conditions] for rule in rules]
-    tests = [(condition.column, _test(condition.plain, columns[condition.column])) for condition in numbers]
+    conditions = dict.fromkeys(test for rule in rules for test in rule.tests)
+    searches = defaultdict(list)
+    for search in (each for each in conditions if each.operator in SEARCHES):
+        searches[search.column].append(search)
+    searchers = {name: _Searcher(own, columns[name]) for name, own in searches.items()}
+    tests = {each: _test(each.plain, columns[each.column]) for each in conditions if each.operator not in SEARCHES}
     for start in range(0, row_count, _CHUNK_ROWS):
         rows = slice(start, min(start + _CHUNK_ROWS, row_count))
         chunk = {name: column.take(rows) for name, column in columns.items()}
-        passed = [pack(test(chunk[name])) for name, test in tests]
+        passed = {condition: pack(test(chunk[condition.column])) for condition, test in tests.items()}
+        for name, searcher in searchers.items():
+            passed |= searcher.passed(chunk[name])
         met = np.tile(pack(np.ones(rows.stop - start, bool)), (len(rules), 1))
-        for cover, conjunction in zip(met, conjunctions, strict=True):
-            for number in conjunction:
-                cover &= passed[number]
+        for cover, rule in zip(met, rules, strict=True):
+            for clause in rule.conditions:
+                cover &= combined([clause], passed.__getitem__, _EVERY, _SOME)
         yield rows, met
+
+
+class _Searcher:
+    """Makes all the searches of one column at once: in each of its values, or else in each row's own text."""
+
+    def __init__(self, searches: Sequence[Condition], column: Column) -> None:
+        numbers: dict[str, int] = {}
+        self._searches = {search: numbers.setdefault(search.plain.piece, len(numbers)) for search in searches}
+        self._pieces = Pieces(list(numbers))
+        self._by_value = dict(self._having(pa.array(column.categories, TEXT))) if column.texts is None else {}
+
+    def passed(self, chunk: Column) -> dict[Condition, np.ndarray]:
+        """Return for each search the set of rows that pass it."""
+        if chunk.texts is None:
+            having: Iterable = ((search, marks.take(chunk.values)) for search, marks in self._by_value.items())
+        else:
+            having = self._having(chunk.texts)
+        present = pack(~chunk.missing())
+        return {
+            search: present & (rows if SEARCHES[search.operator] is search.operator else ~rows)
+            for search, marks in having
+            for rows in [pack(marks[: len(chunk.values)])]
+        }
+
+    def _having(self, texts: pa.Array) -> Iterator[tuple[Condition, np.ndarray]]:
+        """Yield for each search a mask of the texts that have its piece in its place, and last, of a missing one."""
+        finds = self._pieces.found_in(texts)
+        order = np.argsort(finds.pieces.astype(np.min_scalar_type(len(self._searches))), kind="stable")
+        by_piece = np.split(order, np.cumsum(np.bincount(finds.pieces, minlength=len(self._searches))))
+        places = {Operator.STARTS_WITH: finds.at_start, Operator.ENDS_WITH: finds.at_end}
+        for search, number in self._searches.items():
+            own, marks = by_piece[number], np.zeros(len(texts) + 1, bool)
+            own = own[places[place][own]] if (place := SEARCHES[search.operator]) in places else own
+            marks[finds.rows[own]] = True
+            yield search, marks
 
 
 def _test(condition: Condition, column: Column) -> _Test:
@@ -135,7 +181,7 @@ def _test(condition: Condition, column: Column) -> _Test:
         case Operator.AT_LEAST:
             test = _comparison(condition, column, operator.ge, math.ceil)
         case _:
-            assert_never(condition.operator)
+            raise NotImplementedError(condition.operator)
     return test if column.exact is None else lambda chunk: test(chunk) & ~chunk.missing()
 
 

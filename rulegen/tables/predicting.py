@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from rulegen.columns.conversion import spelled
 from rulegen.columns.names import Names
-from rulegen.columns.required import required_columns, unknown_values
+from rulegen.columns.required import required_columns, unknown_values, with_formulas
 from rulegen.files import PathLike, check_output, replacing
 from rulegen.keywords import taking
 from rulegen.language.reader import Rules, as_model
@@ -82,7 +82,11 @@ class _Scorer:
             reader = reader_for(self._source, self._reading, model)
             for batch in reader.batches():
                 typed = reader.columns(batch, reader.needed_kinds)
-                columns = {need.name: need.read(typed[need.column]) for need in needs}
+                inputs = {
+                    need.name: (need.read_to_test if need.is_searched else need.read)(typed[need.column])
+                    for need in needs
+                }
+                columns = with_formulas(model.used_lets, inputs)
                 self._empty_rows += len(batch.empty)
                 for declared in model.used_inputs:
                     self._unknown[declared.name] += unknown_values(model, declared, columns[declared.name])

@@ -149,7 +149,7 @@ def reader_for(source: Source, reading: Reading, *models: DecisionList, with_tar
     """Only the columns that the lists declare may show the notation: of any other, nothing is known."""
     names = Names(source.names)
     needs = [need for model in models for need in required_columns(model, names, with_target=with_target)]
-    declared = {name: kind for model in models for name, kind in model.kinds.items() if name in source.names}
+    declared = {each.name: each.kind for model in models for each in model.inputs if each.name in source.names}
     return ColumnReader(source, reading, needs, declared)
 
 

@@ -2,17 +2,21 @@
 
 import datetime
 import math
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from rulegen.backends.database import Record
 from rulegen.logic.search import OutOfEffortError, RuleSearch
-from rulegen.logic.space import Box
-from rulegen.model import Condition, Input, Kind, Value
+from rulegen.logic.solving import solved
+from rulegen.logic.space import Box, intersect
+from rulegen.model import SEARCHES, Condition, Kind, Operator, Value
+from rulegen.model.formulas import as_number
 from rulegen.rule_list import RuleList
 
 # Every value of a set is tried, but only this many in their near spellings.
@@ -30,40 +34,65 @@ class Probes:
 
 
 def probes(model: RuleList) -> Probes:
-    search = RuleSearch(model)
-    names = [declared.name for declared in model.used_inputs]
-    rows, declared = [dict.fromkeys(names)], {each.name: each for each in model.used_inputs}
-    dead = set()
+    search, names = RuleSearch(model), [declared.name for declared in model.used_inputs]
+    rows, dead = [dict.fromkeys(names)], set()
     for position, rule in enumerate(model.all_rules):
-        with suppress(OutOfEffortError):
-            reaching = _reaching(search, position, search.boxes[position])
-            if reaching is None:
-                dead.add(rule.id)
-                continue
-            rows.append(reaching)
-            for condition in rule.conditions:
-                rows += _around(search, position, condition, declared[condition.column])
+        if (reaching := _reaching(search, position)) is None:
+            dead.add(rule.id)
+        else:
+            rows += chain([reaching], *(_around(search, position, condition, model) for condition in rule.tests))
     distinct = dict.fromkeys(tuple(_as_stored(row[name]) for name in names) for row in rows)
     return Probes(list(distinct), frozenset(dead))
 
 
-def _reaching(search: RuleSearch, position: int, box: Box) -> dict[str, Any] | None:
-    """Return a row of the box that no rule above `position` takes."""
-    found = search.escaping(box, (1 << position) - 1)
+def _reaching(search: RuleSearch, position: int, within: Callable[[Box], Box] = dict) -> dict[str, Any] | None:
+    """Return a row that the rule decides. Where none is found, nor proven not to be, one that comes near serves too."""
+    try:
+        found = search.reaching(position, within)
+    except OutOfEffortError:
+        return search.space.rough_sample(within(search.boxes[search.starts[position]]))
     return None if found is None else search.space.sample(found)
 
 
-def _around(search: RuleSearch, position: int, condition: Condition, declared: Input) -> Iterator[dict[str, Any]]:
-    """Yield rows on which this one column settles whether the rule fires."""
-    column = condition.column
+def _around(search: RuleSearch, position: int, condition: Condition, model: RuleList) -> Iterator[dict[str, Any]]:
+    """Yield rows on which this one condition settles whether the rule fires."""
+    column, space = condition.column, search.space
+    if column in model.searched or column not in model.inputs_of([condition]):
+        row = _reaching(search, position, partial(intersect, space.admitted(condition))) or _reaching(search, position)
+        yield from (_beside_text if column in model.searched else _beside_result)(row or {}, condition, model)
+        return
     by_cell: dict[int, dict[str, Any] | None] = {}
-    for value in chain(_edge_values(condition, declared.kind), _raw_values(condition, declared)):
+    for value in chain(_edge_values(condition, model.kinds[column]), _raw_values(condition, model)):
         day = value.date() if isinstance(value, datetime.datetime) else value
-        cell = search.space.axes[column].cell(None if value is math.nan else declared.cleaning.read(day))
+        cell = space.axes[column].cell(None if value is math.nan else model.cleanings[column].read(day))
         if cell not in by_cell:
-            by_cell[cell] = _reaching(search, position, {**search.boxes[position], column: cell})
+            by_cell[cell] = _reaching(search, position, lambda box, cell=cell: {**box, column: cell})  # type: ignore[misc]
         if (row := by_cell[cell]) is not None:
             yield row | {column: value}
+
+
+def _beside_text(row: dict[str, Any], condition: Condition, model: RuleList) -> Iterator[dict[str, Any]]:
+    """Try the piece alone, in the row's own text and among other text, with wildcards filled in too."""
+    values = [*_edge_values(condition, Kind.TEXT), *_raw_values(condition, model)]
+    if condition.operator in SEARCHES:
+        own, piece = row[condition.column] or "", condition.plain.piece
+        near = [*_spellings(condition.piece), re.sub(r"[%_*?.\\]", "z", piece), piece[1:], piece[:-1]]
+        values += (own.replace(piece, each) for each in near)
+        values += (form.format(each) for each in near[:3] for form in ("{}z", "z{}", "Z {} Z"))
+    return (row | {condition.column: value} for value in values)
+
+
+def _beside_result(row: dict[str, Any], condition: Condition, model: RuleList) -> Iterator[dict[str, Any]]:
+    """Move each input of a formula so that the result is on or beside the threshold; then make it zero, or missing."""
+    let = next(let for let in model.lets if let.name == condition.column)
+    for name in let.inputs:
+        values = [each for value in condition.values if (each := solved(let, row, name, as_number(value))) is not None]
+        near = Condition(
+            name, Operator.IN, (*values, *[0, 3] * (model.kinds[name] is Kind.NUMBER)) or (datetime.date(2000, 1, 1),)
+        )
+        yield from (
+            row | {name: value} for value in chain(_edge_values(near, model.kinds[name]), _raw_values(near, model))
+        )
 
 
 def _edge_values(condition: Condition, kind: Kind) -> Iterator[Any]:
@@ -78,14 +107,22 @@ def _edge_values(condition: Condition, kind: Kind) -> Iterator[Any]:
             yield from _neighbours(value)
 
 
-def _raw_values(condition: Condition, declared: Input) -> Iterator[Value]:
+def _raw_values(condition: Condition, model: RuleList) -> Iterator[Value]:
     """Yield the values that the input's cleaning changes."""
-    cleaning = declared.cleaning
+    cleaning = model.cleanings[condition.column]
     raw = [
-        *cleaning.codes(declared.kind),
-        *(alias for alias, meaning in cleaning.aliases if meaning in condition.values),
+        *cleaning.codes(model.kinds[condition.column]),
+        *(
+            alias
+            for alias, meaning in cleaning.aliases
+            if meaning in condition.values or condition.operator in SEARCHES
+        ),
     ]
     yield from raw
+    if cleaning.any_case:
+        yield from (str(value).upper() for value in raw)
+        # The Turkish capital with a dot, and the sign for kelvins.
+        yield from (str(value).translate({ord("i"): "İ", ord("k"): "\u212a"}) for value in condition.plain.values[:1])
     if cleaning.trimmed:
         yield from (f"{padding}{value} " for value in (*raw, *condition.values[:1]) for padding in ("  ", "\t"))
 

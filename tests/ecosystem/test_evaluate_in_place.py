@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pyarrow as pa
 import pytest
-from support.made_up import noisy
+from support.made_up import noisy, transactions
 from support.typed_rows import RULES, typed_loans
 
 import rulegen
@@ -143,3 +143,20 @@ def test_hit_rates_are_monitored_in_place(store, engine):
     place = store(engine, pa.Table.from_pandas(later))
     monitoring = rulegen.evaluate(model, place.table, **place.keywords)
     assert monitoring.shifted and monitoring.rules == rulegen.evaluate(model, later).rules
+
+
+def test_words_formulas_and_alternatives_in_place(store, engine):
+    rows = transactions(900).assign(items=lambda rows: rows.index % 4, code=lambda rows: (rows.index % 3).astype(str))
+    place = store(engine, pa.Table.from_pandas(rows))
+    written = rulegen.loads(
+        "format 2 target category input description: text any case input amount: number input items: number "
+        'input code: number let each = amount / items rule a: if each > 30 or code = 1 and description contains "o" '
+        'then "food" rule b: if description starts with "pos s" or each is missing then "bills" default "leisure"'
+    )
+    learned = rulegen.learn(place.table, "category", sample=600, let="each = amount / items", **place.keywords)
+    assert rulegen.evaluate(learned, rows).accuracy == 1
+    for model in (written, learned):
+        assert rulegen.evaluate(model, place.table, **place.keywords).rules == rulegen.evaluate(model, rows).rules
+    if engine == "spark":
+        scored = written.explain(place.table).toPandas().sort_values(["description", "amount"])
+        assert scored["rule_id"].tolist() == written.explain(scored[rows.columns])["rule_id"].tolist()

@@ -7,10 +7,9 @@ from importlib.util import find_spec
 
 import pytest
 from support.engines import decisions, servers, sql
+from support.engines.sql import SQL_ENGINES
 
 from rulegen.verification.runtimes import RUNTIMES
-
-SQL_ENGINES = ["sqlite", "duckdb", "postgresql", "mysql", "spark", "clickhouse"]
 
 
 @dataclass(frozen=True)

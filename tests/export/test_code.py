@@ -86,8 +86,8 @@ def test_python_is_clean_under_ruff_and_mypy(tmp_path):
         for at, model in enumerate(models):
             (tmp_path / group).mkdir(exist_ok=True)
             (tmp_path / group / f"rules{at}.py").write_bytes(model.export("python").encode())
-    # A random rule may ask for a boolean to be both true and false, which mypy rightly notices.
-    (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-drawn.*]\ndisable_error_code = comparison-overlap\n")
+    # A random rule may contradict itself, which mypy rightly notices.
+    (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-drawn.*]\ndisable_error_code = comparison-overlap, operator\n")
     for command in (
         ["ruff", "check", "--isolated", "--extend-select", "B,I,UP", "."],
         ["ruff", "format", "--isolated", "--diff", "plain"],

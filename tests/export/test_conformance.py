@@ -3,13 +3,16 @@
 import datetime
 import math
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from support.engines import lists
 from support.engines.lists import disagreements, parse, probed
+from support.engines.sql import SQL_ENGINES
 
 from rulegen import ExportError
-from rulegen.model import Condition, Input, Kind, Operand, Operator
+from rulegen.model import SEARCHES, Condition, Input, Kind, Operand, Operator
+from rulegen.model.formulas import is_days
 
 pytestmark = pytest.mark.filterwarnings("ignore::rulegen.ExportWarning")
 
@@ -18,6 +21,8 @@ REFUSED_NAMES = {"mysql": {"😀"}, "spark": {"${x}", "${env:HOME}", "\\${x}"}}
 # ClickHouse reads 256 KB of SQL, which the long list fills sooner than its 1,000th rule.
 LONGEST_LIST = {"clickhouse": 850}
 
+# These refuse arithmetic, which they would do in decimals.
+IN_DECIMALS = {"dmn"}
 # Values for each input: the first alone where an operator takes one, and all where it takes a set.
 OPERANDS = {
     Input("x", Kind.NUMBER): (2.5, 0, -1),
@@ -45,6 +50,10 @@ def every_operator():
     return parse("\n".join([*inputs, *rules]))
 
 
+def calculates(model):
+    return any(not is_days(let.formula, model.kinds) for let in model.used_lets)
+
+
 def accepts(engine, model):
     try:
         engine.export(model)
@@ -60,7 +69,8 @@ def assert_agrees(engine, jobs):
 def test_random_lists(engine):
     refused = REFUSED_NAMES.get(engine.name, set())
     jobs = [job for job in lists.random_lists() if not refused & {each.name for each in job[0].used_inputs}]
-    assert len(jobs) >= 25
+    jobs = [job for job in jobs if not (engine.name in IN_DECIMALS and calculates(job[0]))]
+    assert len(jobs) >= 20
     assert_agrees(engine, jobs)
 
 
@@ -103,6 +113,88 @@ def test_ordered_text(engine):
     """)
     rows = [("low",), ("middle",), ("High",), ("other",), (None,)]
     assert [rule for _, rule in engine.run([(model, rows)])[0]] == ["default", "rest", "top", "default", "default"]
+
+
+def cases(declarations, tests):
+    """A list in which the input `case` chooses the test."""
+    rules = (f'rule R{at}: if case = {at} and ({test}) then "yes"' for at, test in enumerate(tests))
+    return parse("\n".join(["input case: number", declarations, *rules]))
+
+
+def crossed(model, *values):
+    return model, list(product(map(float, range(len(model.rules))), *values))
+
+
+@pytest.mark.parametrize("reading", ["", "any case", 'trimmed any case missing ("N/A") reads ("Süd" as "a_b")'])
+def test_pieces_of_text_have_no_wildcards_and_one_letter_case(engine, reading):
+    pieces = ("%", "a_b", "\\", "\\%", "[a]", ".*", "É", "e", "ß", "οδος", "İk", "я ", "東", "😀", "'", "|", "\n")
+    texts = (
+        *pieces,
+        "50%",
+        "aXb",
+        "xA_B",
+        "a",
+        "é",
+        "E\u0301",
+        "SS",
+        "ẞ",
+        "ΟΔΟΣ",
+        "ΟΔΟΣΑ",
+        "IK",
+        "i\u212a",
+        "ık",
+        "Я X",
+    )
+    texts += ("", " e ", "e|", "\nx", "x\n", "n/a", "SÜD", "東京😀", "😁", None)
+    tests = [Condition("c", operator, piece) for operator in (*SEARCHES, "=") for piece in pieces]
+    model = cases(f"input c: text {reading}", map(str, tests))
+    model, rows = crossed(model, texts)
+    assert_agrees(engine, [(model, rows[:: 1 + 4 * (engine.name == "dmn")])])
+
+
+def test_any_case_ignores_case_and_nothing_else(engine):
+    model = parse('input c: text any case\nrule R1: if c in ("Café", "ΟΔΟΣ", "İzmir") or c ends with "ÄI" then "yes"')
+    rows = [("CAFÉ",), ("οδος",), ("IZMIR",), ("xäİ",), ("CAFE",), ("café ",), ("ızmır",)]
+    assert [label for label, _ in engine.run([(model, rows)])[0]] == ["yes"] * 4 + ["no"] * 3
+
+
+def test_formulas_are_in_floats_and_missing_on_division_by_zero(engine):
+    lets = "let ratio = a / b let mixed = (a + 0.1) * -b - 1 / 2 let nested = 1 / (a - b / 3) let never = a / (1 - 1)"
+    tests = (
+        "ratio > 0.45",
+        "ratio >= 3",
+        "ratio != 0",
+        "ratio is missing",
+        "ratio = 0.5",
+        "mixed <= -1.1",
+        "nested < 0",
+    )
+    model = cases(f"input a: number missing (-9) input b: number {lets}", (*tests, "never is missing or a = 1"))
+    if engine.name in IN_DECIMALS:
+        assert not accepts(engine, model)
+        return
+    numbers = (None, math.nan, 0.0, -0.0, 1.0, 2.0, 3.0, 0.1, 0.3, 0.2, 45.0, 100.0, -9.0)
+    assert_agrees(engine, [crossed(model, numbers, numbers), probed(model)])
+    half = parse('input a: number input b: number let r = a / b rule R1: if r > 0.33333 then "yes"')
+    how = {"number_type": "SIGNED" if engine.name == "mysql" else "INTEGER"} if engine.name in SQL_ENGINES else {}
+    assert engine.run([(half, [(1.0, 3.0), (1.0, 0.0)])], **how) == [[("yes", "R1"), ("no", "default")]]
+
+
+def test_the_days_between_two_dates(engine):
+    model = cases("input d: date input e: date let days = d - e", ("days > 1", "days = -1", "days is missing"))
+    days = (None, datetime.date(2024, 2, 28), datetime.date(2024, 3, 1), datetime.datetime(2024, 2, 29, 23, 59))
+    assert_agrees(engine, [crossed(model, days, (*days, datetime.date(1960, 1, 1))), probed(model)])
+
+
+def test_alternatives_with_missing_values(engine):
+    tests = (
+        "x > 1 or y > 1",
+        "x is missing or x < 2",
+        "x > 1 and y != 2 or y is missing",
+        "x != 2 or x > 1 and (y < 2 or x = 2)",
+    )
+    model = cases("input x: number input y: number", (*tests, " or ".join(f"y = {at}" for at in range(2, 500))))
+    assert_agrees(engine, [crossed(model, *[(None, math.nan, 1.0, 2.0)] * 2)])
 
 
 def test_matches_names_every_rule_that_holds(engine):

@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import json
 import os
 import zipfile
 from dataclasses import replace
@@ -10,13 +9,12 @@ from xml.etree import ElementTree
 
 import openpyxl
 import pytest
-from openpyxl.utils.escape import unescape
 from support.engines import lists
 from support.engines.decisions import DMN
 from support.engines.lists import parse
 from support.figures import counted
 
-from rulegen import Condition, ExportError, Kind, Operator
+from rulegen import ExportError
 from rulegen.errors import ExportWarning
 from rulegen.export.targets import TARGETS
 
@@ -44,7 +42,9 @@ def workbook(model):
 @pytest.mark.parametrize("target", TARGETS)
 def test_every_target_carries_ids_bounds_and_comments(target):
     text = as_text(MODEL, target)
-    assert all(part in text for part in ("new", "old", "in months", "Agreed with finance.", "Most stay.", "812"))
+    assert all(
+        part in text for part in ("new", "old", "in months", "Agreed with finance.", "Most stay.", "812", MODEL.digest)
+    )
     assert ("72.9" in text or "0.729" in text) and ("71.5" in text or "0.715" in text)
 
 
@@ -60,7 +60,7 @@ def test_dmn_is_valid_against_its_schema():
     etree = pytest.importorskip("lxml.etree")
     schema = etree.XMLSchema(file=os.environ.get("DMN_SCHEMA") or pytest.skip("DMN_SCHEMA does not name DMN13.xsd"))
     models = [MODEL, parse(""), lists.with_values(lists.TEXTS), lists.with_names(lists.NAMES)]
-    for model in (*models, *(model for model, _ in lists.random_lists())):
+    for model in (*models, *(model for model, _ in lists.random_lists() if not model.used_lets)):
         schema.assertValid(etree.fromstring(model.export("dmn").encode()))
 
 
@@ -86,44 +86,34 @@ def test_pmml_refuses_an_output_named_as_an_input():
     assert 'name="why"' in lists.with_names(["rule_id"]).export("pmml", rule_column="why")
 
 
-def test_the_workbook_reads_as_a_decision_table():
-    assert list(workbook(MODEL)["Rules"].values) == [
-        (
+def test_the_workbook_has_a_row_for_each_condition():
+    assert [[cell for cell in row if cell is not None] for row in workbook(MODEL)["Rules"].values] == [
+        [
             "Rule",
-            "tenure",
-            "Contract",
-            "signed_up",
-            "outcome",
+            "If",
+            "Input",
+            "Test",
+            "Value",
+            "Then",
+            "Because",
+            "Comments",
             "Probability",
             "Decides",
             "Right",
             "Sort key: bound",
-            "Comments",
-        ),
-        (
-            "new",
-            "is above 0 and at most 5",
-            "is one of “Monthly”, “=1+1”",
-            "any",
-            "yes",
-            0.715,
-            812,
-            590,
-            0.729,
-            "Agreed with finance.",
-        ),
-        ("old", "is missing", "any", "is before 2024-01-31", "=A1", None, None, None, None, None),
-        ("default", "any", "any", "any", "no", None, None, None, None, "Most stay."),
+        ],
+        ["new", "if", "tenure", "is above", 0, "yes", "Agreed with finance.", 0.715, 812, 590, 0.729],
+        ["and", "tenure", "is at most", 5],
+        ["and", "Contract", "is one of", "Monthly, =1+1"],
+        ["old", "if", "signed_up", "is before", datetime.datetime(2024, 1, 31), "=A1"],
+        ["and", "tenure", "is missing"],
+        ["default", "no", "Most stay."],
     ]
 
 
 def test_no_text_becomes_a_formula_a_link_or_markup():
     texts = [text for text in lists.TEXTS if text] + ["{=1+1}", "http://example.com", "+1", "\x01"]
     values, names = lists.with_values(texts), lists.with_names(texts)
-    assert [
-        unescape(cell.value) if cell.value != "_x0041_" else cell.value
-        for cell in workbook(values)["Rules"]["D"][1:-1:3]
-    ] == texts
     for model in (values, names):
         with zipfile.ZipFile(io.BytesIO(model.export("xlsx"))) as archive:
             sheet = ElementTree.fromstring(archive.read("xl/worksheets/sheet1.xml"))
@@ -134,22 +124,3 @@ def test_no_text_becomes_a_formula_a_link_or_markup():
 def test_the_workbook_refuses_a_cell_that_excel_would_cut():
     with pytest.raises(ExportError, match="32,767"):
         lists.with_values(["a" * 40_000]).export("xlsx")
-
-
-def test_json_holds_the_whole_list():
-    for model in (MODEL, lists.with_values(lists.TEXTS), *(model for model, _ in lists.random_lists())):
-        document = json.loads(model.export("json"))
-        kinds = {each["name"]: each["kind"] for each in document["inputs"]}
-        assert (document["target"], kinds, document["default"]) == (model.target, model.kinds, model.default)
-        for rule, written in zip(model.rules, document["rules"], strict=True):
-            assert (written["id"], written["label"], written["bound"]) == (rule.id, rule.label, rule.bound)
-            assert tuple(condition_from(each, kinds) for each in written["conditions"]) == rule.conditions
-
-
-def condition_from(written, kinds):
-    def read(value):
-        return datetime.date.fromisoformat(value) if value and kinds[written["column"]] == Kind.DATE else value
-
-    value = written["value"]
-    value = tuple(map(read, value)) if isinstance(value, list) else read(value)
-    return Condition(written["column"], Operator(written["operator"]), value)

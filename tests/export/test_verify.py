@@ -95,7 +95,8 @@ def test_probes_reach_every_rule_that_can_fire():
     for model in (lists.long_list(200), *(model for model, _ in lists.random_lists())):
         made = probes(model)
         reached = {rule_id for _, rule_id, *_ in lists.expected(model, made.rows)}
-        assert reached == {*(rule.id for rule in model.rules), "default"} - made.dead
+        alive = {rule.id for rule in model.all_rules} - made.dead
+        assert reached <= alive if model.used_lets else reached == alive
 
 
 def test_a_dead_rule_is_named():

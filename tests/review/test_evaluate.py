@@ -155,27 +155,27 @@ def test_a_list_in_memory_has_no_file_to_update(folder):
 def test_weights_and_costs_match_counting_by_hand():
     for chance, model in small_lists(8):
         rows = [
-            row | {"y": chance.choice("pqr"), "w": chance.choice([0, 0.5, 4])}
+            row | {"y": chance.choice("pqr"), "mass": chance.choice([0, 0.5, 4])}
             for row in chance.choices(all_rows(model), k=90)
         ]
-        evaluation = evaluate(model, as_table(rows), weight="w", cost={("p", "q"): 7})
-        total = sum(row["w"] for row in rows)
+        evaluation = evaluate(model, as_table(rows), weight="mass", cost={("p", "q"): 7})
+        total = sum(row["mass"] for row in rows)
         answers = [decide(model, row) for row in rows]
         prices = [
             7 if (row["y"], label) == ("p", "q") else row["y"] != label
             for row, (label, _) in zip(rows, answers, strict=True)
         ]
         assert evaluation.cost == pytest.approx(
-            sum(row["w"] * price for row, price in zip(rows, prices, strict=True)) / total
+            sum(row["mass"] * price for row, price in zip(rows, prices, strict=True)) / total
         )
         assert evaluation.accuracy == pytest.approx(
-            sum(row["w"] * (not price) for row, price in zip(rows, prices, strict=True)) / total
+            sum(row["mass"] * (not price) for row, price in zip(rows, prices, strict=True)) / total
         )
         assert evaluation.rows == 90 and evaluation.weighted
         for found in evaluation.rules:
             decided = [row for row, (_, rule_id) in zip(rows, answers, strict=True) if rule_id == found.id]
             weight, right = (
-                sum(row["w"] for row in decided if wanted in (None, row["y"])) for wanted in (None, found.label)
+                sum(row["mass"] for row in decided if wanted in (None, row["y"])) for wanted in (None, found.label)
             )
             assert (found.decided, found.hit_rate) == (len(decided), pytest.approx(weight / total))
             assert found.precision == (pytest.approx(right / weight) if weight else None)

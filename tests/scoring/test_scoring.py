@@ -31,13 +31,17 @@ def passes(kind, test, values):
 
 def cells_near(model, declared):
     """Values on, beside and far from those that the rules name, and a gap."""
-    named = [v for rule in model.rules for c in rule.conditions if c.column == declared.name for v in c.values]
+    named = [v for c in model.conditions if c.column == declared.name for v in c.values]
     if declared.kind is Kind.NUMBER:
-        return [None, math.inf, *(math.nextafter(v, to) for v in named for to in (-math.inf, v, math.inf))]
+        return [None, math.inf, 0.0, 3.0, *(math.nextafter(v, to) for v in named for to in (-math.inf, v, math.inf))]
     if declared.kind is Kind.DATE:
         inner = [day for day in named if datetime.date.min < day < datetime.date.max]
-        return [None, *named, *(day + step for day in inner for step in (DAY, -DAY))]
-    return [None, True, False] if declared.kind is Kind.BOOLEAN else [None, "unseen", *named]
+        return [None, datetime.date(2024, 1, 1), *named, *(day + step for day in inner for step in (DAY, -DAY))]
+    return (
+        [None, True, False]
+        if declared.kind is Kind.BOOLEAN
+        else [None, "unseen", *named, *(f"{v.upper()}x" for v in named), *(f"x{v}" for v in named)]
+    )
 
 
 @st.composite

@@ -1,5 +1,7 @@
 """Made-up tables with a known pattern, for tests of the learner's controls."""
 
+import random
+
 import numpy as np
 import pandas as pd
 
@@ -47,3 +49,28 @@ def grades():
         for _ in range(size)
     ]
     return pd.DataFrame(rows, columns=["region", "grade"])
+
+
+MERCHANTS = {
+    "food": ("UBER EATS", "MCDONALDS", "STARBUCKS", "WHOLE FOODS"),
+    "transport": ("UBER TRIP", "SHELL OIL", "LYFT RIDE", "METRO CARD"),
+    "leisure": ("NETFLIX.COM", "SPOTIFY", "STEAM GAMES", "AMC THEATRES"),
+    "shopping": ("AMAZON MKTP", "WALMART", "TARGET", "BEST BUY"),
+    "bills": ("COMCAST", "AT&T WIRELESS", "CITY WATER"),
+}
+CHINESE_MERCHANTS = {
+    "餐饮": ("美团外卖", "麦当劳", "星巴克", "海底捞"),
+    "交通": ("滴滴出行", "中国石化", "美团单车", "北京地铁"),
+    "娱乐": ("爱奇艺", "腾讯视频", "万达影城", "网易云音乐"),
+    "购物": ("京东商城", "淘宝", "沃尔玛", "拼多多"),
+    "账单": ("中国移动", "国家电网", "自来水公司"),
+}
+
+
+def transactions(rows=1500, seed=0, merchants=MERCHANTS, forms=("POS {} {}", "CARD {} {}")):
+    chance, pairs = random.Random(seed), [(name, kind) for kind, names in merchants.items() for name in names]
+    lines = [
+        (chance.choice(forms).format(name, chance.randrange(1000, 10_000)), chance.randrange(100, 9000) / 100, kind)
+        for name, kind in chance.choices(pairs, k=rows)
+    ]
+    return pd.DataFrame(lines, columns=["description", "amount", "category"])

@@ -8,17 +8,21 @@ from hypothesis import strategies as st
 
 from rulegen.model import (
     LIMITS,
+    SEARCHES,
+    AnyOf,
     Cleaning,
     Comments,
     Condition,
     Decisions,
     Input,
     Kind,
+    Let,
     Operand,
     Operator,
     Rule,
     Statistics,
 )
+from rulegen.model.formulas import Operation
 from rulegen.rule_list import RuleList
 
 AWKWARD_TEXTS = (
@@ -37,6 +41,8 @@ CLEANINGS = {
     Kind.TEXT: (
         *[Cleaning()] * 3,
         Cleaning(trimmed=True, missing=("", "?", "NULL")),
+        Cleaning(any_case=True),
+        Cleaning(trimmed=True, missing=("NULL",), aliases=(("Süd", "B"),), any_case=True),
         Cleaning(missing=("b", "O'Neil"), aliases=(("north’s", "a"), ("N\u00a0E", "é"))),
     ),
     Kind.NUMBER: (*[Cleaning()] * 3, Cleaning(missing=(-9999, 0.5, "n/a")), Cleaning(notation="comma")),
@@ -75,16 +81,25 @@ def rule_lists(
     labels = draw(st.sampled_from([texts, texts, st.integers(-1, 3), st.sampled_from([0.5, 1, 2.25]), st.booleans()]))
     inputs = tuple(draw(_inputs(column, texts)) for column in columns)
     ids = st.integers(1, 99).map("R{}".format) | names.filter(lambda name: _loosely(name) not in ("", "default"))
+    lets = draw(_lets(inputs, numbers, texts))
+    tested = (*inputs, *(Input(let.name, Kind.NUMBER) for let in lets))
     rules, reasons = [], st.none() | st.none() | texts.filter(str.strip)
     for rule_id in draw(st.lists(ids, max_size=max_rules if inputs else 0, unique=True)):
-        tests = draw(st.lists(conditions(inputs, values), min_size=1, max_size=max_conditions))
+        tests = draw(st.lists(clauses(conditions(tested, values)), min_size=1, max_size=max_conditions))
         rule = Rule(rule_id, tuple(tests), draw(labels), draw(_figures(Statistics, st.booleans())))
         rule = replace(rule, recorded_decisions=draw(_figures(Decisions)), because=draw(reasons))
         last_part = len(tests) + 1 + bool(rule.recorded or rule.recorded_decisions)
         rules.append(replace(rule, comments=draw(_comments(texts, last_part))))
     remarks = [draw(_comments(texts)) for _ in range(4)]
     model = RuleList(
-        target, inputs, tuple(rules), draw(labels), *remarks[:3], remarks[3].above, default_because=draw(reasons)
+        target,
+        inputs,
+        tuple(rules),
+        draw(labels),
+        *remarks[:3],
+        remarks[3].above,
+        default_because=draw(reasons),
+        lets=lets,
     )
     if draw(st.booleans()):
         return replace(model, default_decisions=draw(_figures(Decisions)))
@@ -99,6 +114,8 @@ def conditions(draw, inputs, values):
     fitting = [operator for operator in Operator if operator.applies_to(declared.kind)]
     operator = draw(st.sampled_from([*(operator for operator in fitting if operator in LIMITS), *fitting]))
     value = st.sampled_from(declared.values) | values[Kind.TEXT] if declared.values else values[declared.kind]
+    if operator in SEARCHES:
+        value = value.filter(bool)
     if operator.operand is Operand.NOTHING:
         return Condition(declared.name, operator)
     if operator.operand is Operand.SET:
@@ -106,11 +123,40 @@ def conditions(draw, inputs, values):
     return Condition(declared.name, operator, draw(value))
 
 
+def clauses(tests, depth=2):
+    """Mostly a condition, and sometimes alternatives."""
+    if not depth:
+        return tests
+    alternative = st.lists(clauses(tests, depth - 1), min_size=1, max_size=2).map(tuple)
+    choices = st.lists(alternative, min_size=2, max_size=3).map(tuple).map(AnyOf)
+    return st.integers(0, 5).flatmap(lambda draw: choices if draw == 5 else tests)
+
+
+@st.composite
+def _lets(draw, inputs, numbers, texts):
+    amounts, days = ([each.name for each in inputs if each.kind is kind] for kind in (Kind.NUMBER, Kind.DATE))
+    terms = [*amounts, *(Operation("-", later, earlier) for later in days for earlier in days)]
+    if not terms or draw(st.booleans()):
+        return ()
+    formula = draw(st.sampled_from(terms))
+    constants = numbers.filter(lambda number: abs(number) < 2**53)
+    for sign in draw(st.lists(st.sampled_from("+-*/"), max_size=3)):
+        formula = Operation(sign, *draw(st.permutations([formula, draw(st.sampled_from(terms) | constants)])))
+    return (Let("the formula", formula, draw(_comments(texts))),)
+
+
 @st.composite
 def _inputs(draw, name, texts):
     kind = draw(st.sampled_from(Kind))
     listed = draw(st.lists(texts, max_size=3, unique=True)) if kind is Kind.TEXT else ()
-    return Input(name, kind, tuple(listed), draw(_comments(texts)), draw(st.sampled_from(CLEANINGS[kind])))
+    return Input(
+        name,
+        kind,
+        tuple(listed),
+        draw(_comments(texts)),
+        draw(st.sampled_from(CLEANINGS[kind])),
+        ask=draw(st.none() | texts.filter(str.strip)),
+    )
 
 
 @st.composite

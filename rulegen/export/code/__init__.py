@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from rulegen.export.context import RuleView
 from rulegen.export.limits import form_of
-from rulegen.model import Condition, DecisionList, Input, Kind, Operator, Output, Value
+from rulegen.model import AnyOf, Clause, Condition, DecisionList, Input, Kind, Let, Operator, Output, Value
+from rulegen.model.conditions import combined, tests_in
+from rulegen.model.formulas import Formula, Operation, infix, parts_of
 from rulegen.model.outputs import MATCHES
 
 # Every language spells these so that they need no guard.
@@ -19,6 +21,14 @@ COMPARISONS = {
     Operator.GREATER: "{name} > {value}",
     Operator.AT_LEAST: "{name} >= {value}",
 }
+# As Java and JavaScript spell them.
+METHODS = {
+    Operator.STARTS_WITH: "{name}.startsWith({value})",
+    Operator.NOT_STARTS_WITH: "!{name}.startsWith({value})",
+    Operator.ENDS_WITH: "{name}.endsWith({value})",
+    Operator.NOT_ENDS_WITH: "!{name}.endsWith({value})",
+}
+HELPER_CALLS = {name: f"{name}({{0}})" for name in ("trimmed", "lowered", "real", "day", "divisor", "result")}
 _LONGEST_INLINE_SET = 64
 _LONGEST_VARIABLE = 40
 
@@ -33,7 +43,8 @@ class Naming:
 class Language:
     """`patterns` spells each operator's test from `{name}` and `{value}`. Those in `by_kind` take their place.
 
-    `readers` spells the calls that read an input from a row: `read`, and each helper that cleans it.
+    `readers` spells the calls that read an input from a row: `read`, and each helper that cleans it. It also has those
+    of formulas, which work on floats, with NaN for a missing value.
     """
 
     title: str
@@ -42,18 +53,20 @@ class Language:
     collection: str
     naming: Naming
     readers: Mapping[str, str]
+    joints: tuple[str, str] = (" && ", " || ")
     by_kind: Mapping[tuple[Kind, Operator], str] = field(default_factory=dict)
 
 
 class CodeWriter:
     """Writes the tests of some rules. A set too long for a line becomes one of `sets`, which the template declares."""
 
-    def __init__(self, rules: Sequence[RuleView], inputs: Sequence[Input], language: Language) -> None:
+    def __init__(self, rules: Sequence[RuleView], model: DecisionList, language: Language) -> None:
         self._language = language
-        conditions = [condition for rule in rules for condition in rule.conditions]
-        used = {condition.column for condition in conditions}
-        self.inputs = [declared for declared in inputs if declared.name in used]
-        self._kinds = {declared.name: declared.kind for declared in self.inputs}
+        conditions = [condition for rule in rules for condition in tests_in(rule.conditions)]
+        used = {*model.inputs_of(conditions), *(condition.column for condition in conditions)}
+        self.inputs = [declared for declared in model.inputs if declared.name in used]
+        self.lets = [let for let in model.lets if let.name in used]
+        self._kinds = {name: kind for name, kind in model.kinds.items() if name in used}
         self.variables = variables(self._kinds, language.naming)
         self.sets: list[tuple[Kind, str, list[str]]] = []
         self._set_names: dict[tuple[str, tuple[Value, ...]], str] = {}
@@ -61,19 +74,38 @@ class CodeWriter:
             if isinstance(condition.value, tuple):
                 self._name_if_long(condition.column, condition.value)
 
-    def tests(self, conditions: Sequence[Condition]) -> list[str]:
-        """Return the tests that a rule joins with "and": its conditions, with a guard where a column needs one."""
-        present: set[str] = set()
-        absent = {condition.column for condition in conditions if condition.operator is Operator.MISSING}
-        guarded = []
-        for condition in conditions:
-            if condition.column not in present and condition.operator not in _SAFE_WHEN_MISSING:
-                guarded.append(Condition(condition.column, Operator.NOT_MISSING))
-            guarded.append(condition)
+    def branch(self, clauses: Sequence[Clause]) -> tuple[str, list[str]]:
+        """Return the parts of a rule's `if`, after the word or sign that joins them."""
+        tests, (both, either) = self.tests(clauses), self._language.joints
+        return (
+            (either, self._options(clauses[0], ()))
+            if len(tests) == 1 and isinstance(clauses[0], AnyOf)
+            else (both, tests)
+        )
+
+    def _options(self, choice: AnyOf, known: Collection[str]) -> list[str]:
+        options = (self.tests(alternative, known) for alternative in choice.alternatives)
+        return [each[0] if len(each) == 1 else f"({self._language.joints[0].join(each)})" for each in options]
+
+    def tests(self, clauses: Sequence[Clause], known: Iterable[str] = ()) -> list[str]:
+        """Return the tests that a rule joins with "and", with a guard for each column not `known` to have a value."""
+        present, tests = set(known), []
+        absent = {test.column for test in tests_in(clauses) if test.operator is Operator.MISSING}
+        for clause in clauses:
+            if isinstance(clause, AnyOf):
+                # Alternatives that all need one column share its guard.
+                for column in sorted(_needed([clause]) - present - absent):
+                    tests.append(self._test(Condition(column, Operator.NOT_MISSING)))
+                    present.add(column)
+                tests.append(f"({self._language.joints[1].join(self._options(clause, present))})")
+                continue
+            if clause.column not in present and clause.operator not in _SAFE_WHEN_MISSING:
+                tests.append(self._test(Condition(clause.column, Operator.NOT_MISSING)))
+            tests.append(self._test(clause))
             # A type checker may not see that a member of a set is present.
-            if condition.column not in absent and condition.operator is not Operator.IN:
-                present.add(condition.column)
-        return [self._test(condition) for condition in guarded]
+            if clause.column not in absent and clause.operator is not Operator.IN:
+                present.add(clause.column)
+        return tests
 
     def reading(self, declared: Input) -> str:
         """Return the expression that reads an input from `row`, and cleans it."""
@@ -86,7 +118,18 @@ class CodeWriter:
         read = readers["read"].format(
             apply("blanking", "row"), name=name, kind=declared.kind, Kind=declared.kind.title()
         )
-        return apply("unless", apply("trimmed", read))
+        return apply("unless", apply("lowered", apply("trimmed", read)))
+
+    def formula(self, let: Let) -> str:
+        """Return the expression for a formula, from the variables of its inputs."""
+        readers = self._language.readers
+
+        def term(part: Formula) -> str | None:
+            if isinstance(part, str):
+                return readers["day" if self._kinds[part] is Kind.DATE else "real"].format(self.variables[part])
+            return None if isinstance(part, Operation) else self._language.literal(float(part))
+
+        return readers["result"].format(infix(let.formula, term, readers["divisor"]))
 
     def _name_if_long(self, column: str, values: tuple[Value, ...]) -> None:
         members = list(map(self._language.literal, values))
@@ -105,6 +148,16 @@ class CodeWriter:
         return pattern.format(name=self.variables[condition.column], value=value)
 
 
+def _needed(clauses: Sequence[Clause]) -> set[str]:
+    """Return the columns that would need a guard whichever way the clauses are met."""
+    return combined(
+        clauses,
+        lambda test: set() if test.operator in _SAFE_WHEN_MISSING else {test.column},
+        lambda parts: set().union(*parts),
+        lambda parts: set.intersection(*parts),
+    )
+
+
 def results(rule: RuleView, outputs: Sequence[Output], literals: Iterable[Callable[[Any], str]]) -> str:
     """Return what a rule gives, given how each output is spelled. The matches are in a variable of that name."""
     spelled = zip(outputs, literals, rule.outputs, strict=False)
@@ -113,14 +166,25 @@ def results(rule: RuleView, outputs: Sequence[Output], literals: Iterable[Callab
 
 def helpers_for(model: DecisionList) -> set[str]:
     """Return the names of the helpers that the code must define."""
-    return {helper for declared in model.used_inputs for helper in _helpers(declared)}
+    operands = {model.kinds[name] for let in model.used_lets for name in let.inputs}
+    parts = [part for let in model.used_lets for part in parts_of(let.formula)]
+    of_formulas = {
+        "result": parts,
+        "real": Kind.NUMBER in operands,
+        "day": Kind.DATE in operands,
+        "divisor": any(isinstance(part, Operation) and part.sign == "/" for part in parts),
+    }
+    return {helper for declared in model.used_inputs for helper in _helpers(declared)} | set(
+        filter(of_formulas.get, of_formulas)
+    )
 
 
 def _helpers(declared: Input) -> dict[str, tuple[Value, ...]]:
     cleaning = declared.cleaning
     words = () if declared.kind is Kind.TEXT else cleaning.codes(Kind.TEXT)
     helpers = {"blanking": words, "unless": cleaning.codes(declared.kind)}
-    return {name: values for name, values in helpers.items() if values} | ({"trimmed": ()} if cleaning.trimmed else {})
+    steps = {"trimmed": cleaning.trimmed, "lowered": cleaning.any_case}
+    return {name: values for name, values in helpers.items() if values} | dict.fromkeys(filter(steps.get, steps), ())
 
 
 def variables(names: Iterable[str], naming: Naming) -> dict[str, str]:

@@ -9,10 +9,21 @@ from functools import partial
 
 from rulegen.errors import ExportError, OptionError, option
 from rulegen.export import limits
-from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case, helpers_for, results
+from rulegen.export.code import (
+    COMPARISONS,
+    HELPER_CALLS,
+    METHODS,
+    CodeWriter,
+    Language,
+    Naming,
+    camel_case,
+    helpers_for,
+    results,
+)
 from rulegen.export.context import RuleView, fill, rule_views
 from rulegen.export.quoting import backslashed, number, one_line, utf16_escapes
 from rulegen.model import DecisionList, Kind, Label, Operator, Output, Value
+from rulegen.model.conditions import tests_in
 from rulegen.model.outputs import MATCHES
 
 # A method holds 64 KB of bytecode, and a value takes up to 20 bytes. Past 8 KB the JIT leaves a method alone.
@@ -27,8 +38,8 @@ _KEYWORDS = """
     transient true try var void volatile while yield _
 """
 _TYPES_IN_USE = (
-    r"ArrayList|Arrays|Boolean|Decision|Double|IllegalArgumentException|List|LocalDate|Map|Number|Object|Part\d+|RuntimeException"
-    r"|String|T"
+    r"ArrayList|Arrays|Boolean|Decision|Double|IllegalArgumentException|List|LocalDate|Locale|Map|Number|Object|Part\d+"
+    r"|RuntimeException|String|T"
 )
 _TYPES = {Kind.TEXT: "String", Kind.NUMBER: "Double", Kind.DATE: "LocalDate", Kind.BOOLEAN: "Boolean"}
 _QUOTE = backslashed('"')
@@ -53,9 +64,12 @@ def render(model: DecisionList, outputs: Sequence[Output], *, class_name: str = 
         "comment": comment,
         "type": _TYPES.__getitem__,
     }
-    parts = [Part(rules, CodeWriter(rules, model.inputs, _JAVA)) for rules in _split(rule_views(model, outputs)[:-1])]
+    parts = [Part(rules, CodeWriter(rules, model, _JAVA)) for rules in _split(rule_views(model, outputs)[:-1])]
     has_sets = any(
-        isinstance(condition.value, tuple) for part in parts for rule in part.rules for condition in rule.conditions
+        isinstance(condition.value, tuple)
+        for part in parts
+        for rule in part.rules
+        for condition in tests_in(rule.conditions)
     )
     return fill(
         "java.j2",
@@ -105,7 +119,7 @@ def _split(rules: list[RuleView]) -> Iterator[list[RuleView]]:
     part: list[RuleView] = []
     size = 0
     for rule in rules:
-        values = sum(len(condition.values) + 1 for condition in rule.conditions)
+        values = sum(len(condition.values) + 1 for condition in tests_in(rule.conditions))
         if values > _VALUES_IN_A_RULE:
             raise ExportError(f"Rule {rule.id}: a Java method holds at most {_VALUES_IN_A_RULE:,} values. Split it.")
         if part and size + values > _VALUES_IN_A_PART:
@@ -150,6 +164,9 @@ _JAVA = Language(
         Operator.NOT_EQUAL: "!{name}.equals({value})",
         Operator.IN: "{value}.contains({name})",
         Operator.NOT_IN: "!{value}.contains({name})",
+        Operator.CONTAINS: "{name}.contains({value})",
+        Operator.NOT_CONTAINS: "!{name}.contains({value})",
+        **METHODS,
         Operator.MISSING: "{name} == null",
         Operator.NOT_MISSING: "{name} != null",
     },
@@ -166,7 +183,7 @@ _JAVA = Language(
     readers={
         "read": "read{Kind}({0}, {name})",
         "blanking": "blanking({0}, {name}, {values})",
-        "trimmed": "trimmed({0})",
+        **HELPER_CALLS,
         "unless": "unless({0}, {values})",
     },
     collection="Arrays.asList({})",

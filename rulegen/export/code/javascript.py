@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from itertools import repeat
 
 from rulegen.export import limits
-from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, camel_case, helpers_for, results
+from rulegen.export.code import (
+    COMPARISONS,
+    HELPER_CALLS,
+    METHODS,
+    CodeWriter,
+    Language,
+    Naming,
+    camel_case,
+    helpers_for,
+    results,
+)
 from rulegen.export.context import Filters, fill, rule_views
 from rulegen.export.quoting import backslashed, escape_unprintable, number, one_line
 from rulegen.model import DecisionList, Operator, Output, Value
@@ -16,20 +26,22 @@ _RESERVED = """
     false finally for function if implements import in instanceof interface let new null package private protected
     public return static super switch this throw true try typeof undefined var void while with yield
     row first matches read asText asNumber asDate asBoolean blanking trimmed unless
+    lowered real day divisor result
 """
 _QUOTE = backslashed('"')
 
 
 def render(model: DecisionList, outputs: Sequence[Output]) -> str:
     limits.refuse_inexact_numbers(model, "JavaScript")
-    writer = CodeWriter(rule_views(model), model.inputs, _JAVASCRIPT)
+    writer = CodeWriter(rule_views(model), model, _JAVASCRIPT)
     filters: Filters = {
         "literal": literal,
         "results": lambda rule: results(rule, outputs, repeat(literal)),
         "comment": comment,
         "variable": writer.variables.__getitem__,
         "reading": writer.reading,
-        "tests": writer.tests,
+        "formula": writer.formula,
+        "branch": writer.branch,
     }
     return fill("javascript.j2", model, outputs, filters, sets=writer.sets, helpers=helpers_for(model))
 
@@ -58,13 +70,16 @@ _JAVASCRIPT = Language(
         Operator.NOT_EQUAL: "{name} !== {value}",
         Operator.IN: "{value}.includes({name})",
         Operator.NOT_IN: "!{value}.includes({name})",
+        Operator.CONTAINS: "{name}.includes({value})",
+        Operator.NOT_CONTAINS: "!{name}.includes({value})",
+        **METHODS,
         Operator.MISSING: "{name} === null",
         Operator.NOT_MISSING: "{name} !== null",
     },
     readers={
         "read": "read({0}, {name}, as{Kind})",
         "blanking": "blanking({0}, {name}, [{values}])",
-        "trimmed": "trimmed({0})",
+        **HELPER_CALLS,
         "unless": "unless({0}, [{values}])",
     },
     collection="[{}]",

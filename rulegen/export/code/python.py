@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from itertools import repeat
 
-from rulegen.export.code import COMPARISONS, CodeWriter, Language, Naming, helpers_for, results
+from rulegen.export.code import COMPARISONS, HELPER_CALLS, METHODS, CodeWriter, Language, Naming, helpers_for, results
 from rulegen.export.context import Filters, fill, rule_views
 from rulegen.export.quoting import backslashed, one_line
-from rulegen.model import Condition, DecisionList, Kind, Label, Operator, Output, Value
+from rulegen.model import Clause, DecisionList, Kind, Label, Operator, Output, Value
 from rulegen.model.outputs import MATCHES
 
 _LINE_LENGTH = 88
@@ -17,13 +17,14 @@ _DIRECTIVE = re.compile(r"(?i)(type|mypy|ruff|fmt|yapf|isort|flake8|pyright)\s*:
 
 
 def render(model: DecisionList, outputs: Sequence[Output]) -> str:
-    writer = CodeWriter(rule_views(model), model.inputs, _PYTHON)
+    writer = CodeWriter(rule_views(model), model, _PYTHON)
     filters: Filters = {
         "literal": literal,
         "results": lambda rule: results(rule, outputs, repeat(literal)),
         "comment": comment,
         "variable": writer.variables.__getitem__,
         "reading": writer.reading,
+        "formula": writer.formula,
         "header": lambda conditions: _header(writer, conditions),
     }
     return fill(
@@ -55,13 +56,17 @@ def _type(values: Sequence[Label]) -> str:
     return "float" if "float" in types else types.pop()
 
 
-def _header(writer: CodeWriter, conditions: Sequence[Condition]) -> list[str]:
+def _header(writer: CodeWriter, conditions: Sequence[Clause]) -> list[str]:
     """Return the lines of a rule's `if`: one where it fits, else a line for each test."""
-    tests = writer.tests(conditions)
-    joined = " and ".join(tests) or "True"
+    joint, tests = writer.branch(conditions)
+    joined = joint.join(tests)
     if len(f"    if {joined}:") <= _LINE_LENGTH:
         return [f"if {joined}:"]
-    lines = [joined] if len(f"        {joined}") <= _LINE_LENGTH else [tests[0], *(f"and {test}" for test in tests[1:])]
+    lines = (
+        [joined]
+        if len(f"        {joined}") <= _LINE_LENGTH
+        else [tests[0], *(f"{joint.lstrip()}{test}" for test in tests[1:])]
+    )
     return ["if (", *(f"    {line}" for line in lines), "):"]
 
 
@@ -76,6 +81,9 @@ _PYTHON = Language(
         Operator.NOT_EQUAL: "{name} != {value}",
         Operator.IN: "{name} in {value}",
         Operator.NOT_IN: "{name} not in {value}",
+        Operator.CONTAINS: "{value} in {name}",
+        Operator.NOT_CONTAINS: "{value} not in {name}",
+        **{operator: form.replace("With", "with").replace("!", "not ") for operator, form in METHODS.items()},
         Operator.MISSING: "{name} is None",
         Operator.NOT_MISSING: "{name} is not None",
     },
@@ -86,14 +94,29 @@ _PYTHON = Language(
     readers={
         "read": "_{kind}({0}, {name})",
         "blanking": "_blanking({0}, {name}, {values})",
-        "trimmed": "_trimmed({0})",
+        **{name: f"_{call}" for name, call in HELPER_CALLS.items()},
         "unless": "_unless({0}, {values})",
     },
+    joints=(" and ", " or "),
     collection="{{{}}}",
     naming=Naming(
         "_".join,
         frozenset(
-            {*keyword.kwlist, "date", "row", "l", "first", "matches", "list", "str", "tuple", "int", "float", "bool"}
+            {
+                *keyword.kwlist,
+                "date",
+                "row",
+                "l",
+                "isnan",
+                "first",
+                "matches",
+                "list",
+                "str",
+                "tuple",
+                "int",
+                "float",
+                "bool",
+            }
         ),
     ),
 )

@@ -4,16 +4,29 @@ import datetime
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
 from rulegen.errors import ExportWarning
 from rulegen.export.code import Naming, is_settled_letter, variables
 from rulegen.export.context import fill, rule_views
 from rulegen.export.documents import XML_FILTERS, refuse_control_characters
-from rulegen.export.limits import form_of
+from rulegen.export.limits import form_of, refuse_arithmetic, without_or
 from rulegen.export.quoting import backslashed
-from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Condition, DecisionList, Input, Kind, Operator, Output, Value
+from rulegen.model import (
+    LOWER_LIMITS,
+    SEARCHES,
+    UPPER_LIMITS,
+    Condition,
+    DecisionList,
+    Input,
+    Kind,
+    Let,
+    Operator,
+    Output,
+    Value,
+)
+from rulegen.model.formulas import parts_of
 
 _KEYWORDS = (
     "and between else every external false for function if in instance not null of or return satisfies some then true"
@@ -31,6 +44,11 @@ _UNARY_TESTS = {
     Operator.NOT_IN: "not({}, null)",
     Operator.MISSING: "null",
     Operator.NOT_MISSING: "not(null)",
+    # FEEL has functions of the same names.
+    **{
+        operator: f"? != null and {affirmed}(?, {{}})" + " = false" * (operator is not affirmed)
+        for operator, affirmed in SEARCHES.items()
+    },
 }
 _QUOTE = backslashed('"')
 
@@ -40,14 +58,18 @@ _TableColumn = tuple[str, int]
 
 def render(model: DecisionList, outputs: Sequence[Output]) -> str:
     refuse_control_characters(model)
+    refuse_arithmetic(model, "DMN")
     names = feel_names(model)
     if renamed := [f"{name!r} as {names[name]}" for name in names if names[name] != name and name != model.target]:
         message = f"DMN does not allow every column's name. Pass {', '.join(renamed)}."
         warnings.warn(message, ExportWarning, stacklevel=2)
-    cells = {rule.id: _cells(rule.conditions) for rule in rule_views(model)}
-    readings = {declared.name: _reading(names[declared.name], declared) for declared in model.used_inputs}
-    order = {declared.name: at for at, declared in enumerate(model.used_inputs)}
-    columns = sorted({column for row in cells.values() for column in row}, key=lambda c: (order[c[0]], c[1]))
+    cells = {rule.id: list(map(_cells, without_or(rule.id, rule.conditions, "DMN"))) for rule in rule_views(model)}
+    readings = {declared.name: reading(names[declared.name], declared) for declared in model.used_inputs}
+    readings |= {let.name: _days(let, readings) for let in model.used_lets}
+    order = {name: at for at, name in enumerate(readings)}
+    columns = sorted(
+        {column for rows in cells.values() for row in rows for column in row}, key=lambda c: (order[c[0]], c[1])
+    )
     filters = {**XML_FILTERS, "feel": literal, "type": _TYPES.__getitem__}
     return fill(
         "dmn.j2",
@@ -68,7 +90,14 @@ def feel_names(model: DecisionList) -> dict[str, str]:
     keywords = frozenset(_KEYWORDS.split())
     # An input named as a function would hide it.
     hidden = {"date"} if any(declared.kind is Kind.DATE for declared in model.used_inputs) else set()
-    hidden |= {"replace"} if any(declared.cleaning.trimmed for declared in model.used_inputs) else set()
+    hidden |= (
+        {"replace"} if any(each.cleaning.trimmed or each.cleaning.any_case for each in model.used_inputs) else set()
+    )
+    hidden |= (
+        {"lower case", *map(str, SEARCHES.values()), "duration"}
+        if model.searched or model.used_lets
+        else {"lower case"}
+    )
     names = [*(declared.name for declared in model.used_inputs), model.target]
     kept = {name: name for name in names if _is_feel_name(name, keywords) and name not in hidden}
     naming = Naming("_".join, keywords | hidden | set(kept))
@@ -84,11 +113,18 @@ def literal(value: Value) -> str:
     return str(value).lower() if isinstance(value, bool) else f"{Decimal(repr(value)):f}"
 
 
-def _reading(name: str, declared: Input) -> str:
+def reading(name: str, declared: Input) -> str:
     """Return the expression for an input as the rules see it."""
     value = f'replace({name}, "^ +| +$", "")' if declared.cleaning.trimmed else name
+    if declared.cleaning.any_case:
+        value = f'replace(lower case(replace({value}, "İ", "i")), "ς", "σ")'
     codes = [f"{value} = {literal(code)}" for code in declared.cleaning.codes(declared.kind)]
     return f"if {' or '.join([f'{name} = null', *codes])} then null else {value}" if codes or value != name else name
+
+
+def _days(let: Let, readings: Mapping[str, str]) -> str:
+    later, earlier = (f"({readings[name]})" for name in parts_of(let.formula) if isinstance(name, str))
+    return f'if {later} = null or {earlier} = null then null else ({later} - {earlier}) / duration("P1D")'
 
 
 def _is_feel_name(name: str, keywords: frozenset[str]) -> bool:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from rulegen.language.printer import format_share
 from rulegen.model import format_value
-from rulegen.model.english import clauses
+from rulegen.model.english import statements
+from rulegen.model.formulas import format_formula
 from rulegen.templating import environment
 from rulegen.wording import amount, counted, percent
 
@@ -22,7 +23,8 @@ def _environment() -> "Environment":
     filters: dict[str, Any] = {
         "amount": amount,
         "exact": format_share,
-        "clauses": clauses,
+        "statements": statements,
+        "formula": format_formula,
         "counted": counted,
         "percent": percent,
         "plain": lambda value: value if isinstance(value, str) else format_value(value),

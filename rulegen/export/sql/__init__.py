@@ -42,6 +42,7 @@ def render(
         model,
         outputs,
         {"tests": writer.tests, "comment": comment, "heading": _heading},
+        dialect=writer.dialect.title,
         guards=writer.guards(),
         source=source,
         all_columns=writer.dialect.all_columns.format(source),

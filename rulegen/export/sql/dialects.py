@@ -7,8 +7,20 @@ from decimal import Decimal
 
 from rulegen.errors import OptionError, option
 from rulegen.export.quoting import Quote, backslashed, doubling, spliced, sql_number
-from rulegen.model import Kind
+from rulegen.model import Kind, Operator
 from rulegen.model.values import PLAIN_FORMS
+
+# The capitals that every `lower` which knows Unicode gets right, and those that one which ignores context does too.
+_COMMON_CAPITALS = "A-Z\xc0-\u012f\u0131-\u017f\u0386-\u03a1\u03a4-\u03ab\u0400-\u042f"
+_BY_LETTER = f"[{_COMMON_CAPITALS}\u212aİΣ]"
+
+
+def _searches(contains: str, starts: str, ends: str) -> dict[Operator, str]:
+    return {Operator.CONTAINS: contains, Operator.STARTS_WITH: starts, Operator.ENDS_WITH: ends}
+
+
+def _functions(*names: str) -> dict[Operator, str]:
+    return _searches(*(f"{name}({{text}}, {{piece}})" for name in names))
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,21 @@ class Dialect:
     as_boolean: str = "{}"
     # A column of any type as text, without the spaces at its ends.
     trimmed: str = "TRIM({})"
+    # Functions, not LIKE: they have no wildcards, and no % for a driver to take for a parameter.
+    searches: Mapping[Operator, str] = field(
+        default_factory=lambda: _searches(
+            "INSTR({text}, {piece}) > 0", "INSTR({text}, {piece}) = 1", "SUBSTR({text}, -{letters}) = {piece}"
+        )
+    )
+    # For `any case`, text goes through `before_lower` (or else `as_text`), REPLACE and `lower`.
+    # REPLACE does the letters that `lower` is not known to do as rulegen does, which `lowers` does not match.
+    before_lower: str | None = None
+    lower: str = "LOWER({})"
+    lowers: str = f"[{_COMMON_CAPITALS}\u212a]"
+    most_replacements: float = math.inf
+    # For formulas: an operand, where `as_number` gives no float, and the first date less the second, as one.
+    as_double: str = "{}"
+    days: str = "CAST({} - {} AS {double})"
     # Texts put end to end: the whole, and what stands between two.
     concatenation: tuple[str, str] = ("({})", " ||")
     without_first_character: str = "SUBSTR({}, 2)"
@@ -89,6 +116,9 @@ DIALECTS = {
         },
         # A query cannot raise an error, but a bad JSON path is quoted in one.
         failure="json_extract('0', {message} || {column})",
+        lowers="[A-Z]",
+        most_replacements=20,
+        days="(julianday({}) - julianday({}))",
         most_conditions=900,
     ),
     "duckdb": Dialect(
@@ -97,6 +127,8 @@ DIALECTS = {
         yes_or_no="{} COLLATE C",
         is_boolean="typeof({}) = 'BOOLEAN'",
         trimmed="trim({}::TEXT, ' ')",
+        searches=_functions("contains", "starts_with", "ends_with"),
+        lowers=_BY_LETTER,
         # Without TRY, the least and greatest values of a Parquet file, which leave NaN out, would settle comparisons.
         as_number="TRY({})::DOUBLE",
         as_date="{}::DATE",
@@ -109,6 +141,10 @@ DIALECTS = {
         yes_or_no='{} COLLATE "C"',
         is_boolean="pg_typeof({}) = 'boolean'::regtype",
         trimmed="trim({}::text)",
+        searches=_searches(
+            "strpos({text}, {piece}) > 0", "starts_with({text}, {piece})", "right({text}, {letters}) = {piece}"
+        ),
+        lowers="[A-Z]",
         as_number="{}::float8",
         as_date="{}::date",
         without_nan="NULLIF({}, 'NaN')",
@@ -121,6 +157,14 @@ DIALECTS = {
         # What a backslash means depends on the server's mode.
         string=spliced("CHAR({} USING utf8mb4)", also=r"\\", join=", ", whole="CONCAT({})"),
         as_text="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
+        searches=_searches(
+            "INSTR({text}, {piece}) > 0", "INSTR({text}, {piece}) = 1", "RIGHT({text}, {bytes}) = {piece}"
+        ),
+        before_lower="CONVERT({} USING utf8mb4)",
+        lower="CAST(LOWER({}) AS BINARY)",
+        lowers=_BY_LETTER,
+        as_double="({} + 0e0)",
+        days="(DATEDIFF({}, {}) + 0e0)",
         concatenation=("CONCAT({})", ","),
         # The date 0000-00-00 stands for no value.
         as_date="IF(DAY({0}) > 0, CAST({0} AS DATE), NULL)",
@@ -144,6 +188,8 @@ DIALECTS = {
         # By way of bytes, a column sheds its collation.
         as_text="string(binary(string({})))",
         trimmed="trim(string({}))",
+        searches=_functions("contains", "startswith", "endswith"),
+        days="double(datediff({}, {}))",
         as_number="double({})",
         without_nan="nanvl({}, NULL)",
         bad_name=(r"\$\{", "it reads ${...} as a variable, even in a name"),
@@ -156,6 +202,10 @@ DIALECTS = {
         date="'{}'",
         double="Float64",
         trimmed="trimBoth(toString({}))",
+        searches=_searches("position({text}, {piece}) > 0", "startsWith({text}, {piece})", "endsWith({text}, {piece})"),
+        before_lower="toString({})",
+        lower="lowerUTF8({})",
+        days="toFloat64(dateDiff('day', {1}, {0}))",
         as_number="toFloat64({})",
         as_date="toDate32({})",
         without_nan="if(isNaN({0}), NULL, {0})",
@@ -171,6 +221,9 @@ DIALECTS = {
         double="FLOAT64",
         as_text="COLLATE(CAST({} AS STRING), '')",
         trimmed="TRIM(CAST({} AS STRING), ' ')",
+        searches=_searches("STRPOS({text}, {piece}) > 0", "STARTS_WITH({text}, {piece})", "ENDS_WITH({text}, {piece})"),
+        as_double="CAST({} AS FLOAT64)",
+        days="CAST(DATE_DIFF({}, {}, DAY) AS {double})",
         without_nan="IF(IS_NAN({0}), NULL, {0})",
         nan_is_largest=False,
         bad_name=(
@@ -184,6 +237,8 @@ DIALECTS = {
         string=backslashed("'"),
         as_text="COLLATE({}::STRING, '')",
         trimmed="TRIM({}::STRING)",
+        searches=_functions("CONTAINS", "STARTSWITH", "ENDSWITH"),
+        days="CAST(DATEDIFF(day, {1}, {0}) AS {double})",
         as_number="{}::DOUBLE",
         without_nan="NULLIF({}, 'NaN'::DOUBLE)",
         names_ignore_case=False,
@@ -203,6 +258,13 @@ DIALECTS = {
         concatenation=("CONCAT({}, N'')", ","),
         without_first_character="SUBSTRING({}, 2, 2147483647)",
         trimmed="LTRIM(RTRIM({}))",
+        searches=_searches(
+            "CHARINDEX({piece}, {text}) BETWEEN 1 AND LEN({text}) - {units}",
+            "CHARINDEX({piece}, {text}) * SIGN(LEN({text}) - {units}) = 1",
+            "RIGHT({text}, {units} + 1) = {piece} + N'|'",
+        ),
+        lowers=f"[{_COMMON_CAPITALS}]",
+        days="CAST(DATEDIFF(day, {1}, {0}) AS {double})",
         as_number="CAST({} AS float)",
         bad_name=(r"(?s)\\[\r\n]|.{129}", "a name has at most 128 characters, and no backslash before a line break"),
     ),
@@ -215,6 +277,7 @@ DIALECTS = {
         as_text="{} COLLATE BINARY",
         as_number="TO_BINARY_DOUBLE({})",
         as_date="TRUNC({})",
+        lowers=f"[{_COMMON_CAPITALS}]",
         without_nan="NANVL({}, NULL)",
         all_columns="{}.*",
         names_ignore_case=False,
@@ -226,6 +289,11 @@ DIALECTS = {
     "trino": Dialect(
         "Trino",
         trimmed="trim(CAST({} AS VARCHAR), ' ')",
+        searches=_searches(
+            "strpos({text}, {piece}) > 0", "starts_with({text}, {piece})", "substr({text}, -{letters}) = {piece}"
+        ),
+        lowers=_BY_LETTER,
+        days="CAST(date_diff('day', {1}, {0}) AS {double})",
         as_number="CAST({} AS DOUBLE)",
         without_nan="IF(is_nan({0}), NULL, {0})",
         nan_is_largest=False,

@@ -1,15 +1,31 @@
 """The parts of a rule list as SQL expressions, and the refusal of what a dialect cannot express."""
 
 import datetime
+import math
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rulegen.errors import ExportError, ExportWarning, OptionError
 from rulegen.export import limits
 from rulegen.export.context import with_aliases
 from rulegen.export.sql.dialects import Dialect, dialect_named
-from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Condition, DecisionList, Kind, Operator, Output, Value
+from rulegen.model import (
+    LOWER_LIMITS,
+    SEARCHES,
+    UPPER_LIMITS,
+    AnyOf,
+    Clause,
+    Condition,
+    DecisionList,
+    Kind,
+    Operator,
+    Output,
+    Value,
+    format_name,
+)
+from rulegen.model.formulas import Formula, Operation, calculated, format_formula, infix, is_days, parts_of
+from rulegen.model.values import capitals
 
 _OPERATORS = {
     Operator.EQUAL: "= {}",
@@ -27,6 +43,8 @@ _ALWAYS_FAILED_BY_NAN = UPPER_LIMITS | {Operator.EQUAL, Operator.IN}
 _EXPECTED = {Kind.NUMBER: "a number", Kind.DATE: "an ISO date", Kind.BOOLEAN: "0 or 1"}
 _YES_OR_NO = ("yes", "no", "y", "n", "true", "false", "t", "f", "1", "0")
 
+# Starts the name of an input once it has been guarded.
+CHECKED = "checked_"
 # Engines limit how deep an expression goes, and how many arguments a function takes.
 _JOINED_AT_ONCE = 20
 _NAME_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^\]]|\]\])+\]|[^."`\[][^.]*'
@@ -58,18 +76,31 @@ class SqlWriter:
         self._yes_or_no_columns = {
             name
             for name, values in model.known_values.items()
-            if model.kinds[name] is Kind.TEXT and all(value.lower() in _YES_OR_NO for value in values)
+            if model.kinds[name] is Kind.TEXT
+            and name not in model.searched
+            and all(value.lower() in _YES_OR_NO for value in values)
         }
         self._columns = {name: self._without_words(name, self.dialect.name(column)) for name, column in columns.items()}
-        self._readings = {name: self._reading(name, column) for name, column in self._columns.items()}
+        self._lets = {let.name: let for let in model.used_lets}
 
-    def tests(self, conditions: Sequence[Condition]) -> list[str]:
-        """Return one test for each of a rule's conditions; they are right when joined by AND."""
-        conditions = [condition.plain for condition in conditions]
-        safe_from_nan = {condition.column for condition in conditions if condition.operator in self._failed_by_nan}
-        return [self._test(condition, condition.column in safe_from_nan) for condition in conditions] or ["1 = 1"]
+    def tests(self, clauses: Sequence[Clause]) -> list[str]:
+        """Return one test for each of a rule's plain clauses; they are right when joined by AND."""
+        own = [clause for clause in clauses if isinstance(clause, Condition)]
+        safe_from_nan = {condition.column for condition in own if condition.operator in self._failed_by_nan}
+        return [
+            self._test(clause, clause.column in safe_from_nan)
+            if isinstance(clause, Condition)
+            else self._choice(clause)
+            for clause in clauses
+        ] or ["1 = 1"]
 
-    def where(self, conditions: Sequence[Condition]) -> str:
+    def _choice(self, choice: AnyOf) -> str:
+        options = [" AND ".join(self.tests(alternative)) for alternative in choice.alternatives]
+        while len(options) > _JOINED_AT_ONCE:
+            options = [f"({' OR '.join(group)})" for group in _in_groups(options)]
+        return f"({' OR '.join(options)})"
+
+    def where(self, conditions: Sequence[Clause]) -> str:
         """Return a test that is true for the rows that meet the conditions, and false or NULL for the rest."""
         return " AND ".join(self.tests(with_aliases(conditions, self.model)))
 
@@ -88,8 +119,7 @@ class SqlWriter:
             for rule in self.model.rules
         ]
         while len(parts) > 1:
-            groups = (parts[first : first + _JOINED_AT_ONCE] for first in range(0, len(parts), _JOINED_AT_ONCE))
-            parts = [whole.format(f"{between}\n    ".join(group)) for group in groups]
+            parts = [whole.format(f"{between}\n    ".join(group)) for group in _in_groups(parts)]
         return self.dialect.without_first_character.format(parts[0]) if parts else nothing
 
     def guards(self) -> list[tuple[str, str]]:
@@ -125,16 +155,53 @@ class SqlWriter:
         text = self.dialect.as_text.format(self.dialect.trimmed.format(column))
         return f"(CASE WHEN {text} NOT IN ({', '.join(map(self._compared, words))}) THEN {column} END)"
 
-    def _reading(self, name: str, column: str) -> str:
-        """Return a column as the rules see it."""
+    def _reading(self, name: str, values: Sequence[Value] = ()) -> str:
+        """Return a column or a formula as the rules see it, at least for tests of these values."""
+        if name in self._lets:
+            return f"({infix(self._lets[name].formula, self._term, 'NULLIF({}, 0)')})"
         kind, cleaning, dialect = self.model.kinds[name], self.model.cleanings[name], self.dialect
+        column = self._columns[name]
         if dialect.yes_or_no and name in self._yes_or_no_columns and cleaning.changes_values:
             column = self._spelling_booleans(name, column)
-        reading = getattr(dialect, f"as_{kind}").format(dialect.trimmed.format(column) if cleaning.trimmed else column)
+        column = dialect.trimmed.format(column) if cleaning.trimmed else column
+        reading = getattr(dialect, f"as_{kind}").format(column)
+        if cleaning.any_case:
+            reading = self._lowered(name, column, "".join(map(str, (*values, *cleaning.codes(kind)))))
         for code in cleaning.codes(kind):
             if code != "" or dialect.has_empty_text:
                 reading = f"NULLIF({reading}, {self._compared(code)})"
         return reading
+
+    def _lowered(self, name: str, column: str, letters: str) -> str:
+        """Return text with the capitals of these letters made small."""
+        dialect, wanted = self.dialect, {*letters, *"i" * ("\u0307" in letters)}  # Some make an i and a dot of İ.
+        text = (dialect.before_lower or dialect.as_text).format(column)
+        by_hand = [pair for pair in capitals().items() if pair[1] in wanted and not re.match(dialect.lowers, pair[0])]
+        if len(by_hand) > dialect.most_replacements:
+            raise ExportError(
+                f"{dialect.title} ignores the case of A to Z, and of {dialect.most_replacements} more letters in a "
+                f"condition. One on {format_name(name)} has {len(by_hand)}: split it with or."
+            )
+        for capital, small in by_hand:
+            text = f"REPLACE({text}, {dialect.string(capital)}, {dialect.string(small)})"
+        return dialect.lower.format(text)
+
+    def _term(self, part: Formula) -> str | None:
+        """Every step must be in floats, or an engine would divide whole numbers, or decimals, in its own way."""
+        if isinstance(part, str):
+            return self.dialect.as_double.format(self._reading(part))
+        if not isinstance(part, Operation):
+            return self.literal(part)
+        if is_days(part, self.model.kinds):
+            return self.dialect.days.format(
+                *map(self._reading, map(str, (part.left, part.right))), double=self.dialect.double
+            )
+        if any(isinstance(each, str) for each in parts_of(part)):
+            return None
+        constant = calculated(part, float, lambda divisor: divisor or math.nan)
+        if math.isinf(constant):
+            raise ExportError(f"SQL has no literal for {format_formula(part)}, which is infinite.")
+        return "NULLIF(0e0, 0)" if math.isnan(constant) else self.literal(constant)
 
     def _spelling_booleans(self, name: str, column: str) -> str:
         """Return a column as text. If it is stored as BOOLEAN, that is the rules' own word for each of its values."""
@@ -146,9 +213,16 @@ class SqlWriter:
     def _compared(self, value: Value) -> str:
         return self.literal(value + self.dialect.text_end if isinstance(value, str) else value)
 
+    def _search(self, search: Condition, text: str) -> str:
+        piece, affirmed = search.piece, SEARCHES[search.operator]
+        test = self.dialect.searches[affirmed].format(text=text, piece=self.literal(piece), **sizes_of(piece))
+        return test if affirmed is search.operator else f"NOT ({test})"
+
     def _test(self, condition: Condition, safe_from_nan: bool) -> str:
+        column, subject = self._columns.get(condition.column), self._reading(condition.column, condition.values)
+        if condition.operator in SEARCHES:
+            return self._search(condition, subject)
         kind, form = self.model.kinds[condition.column], limits.form_of(condition, _OPERATORS, self.dialect.title)
-        column, subject = self._columns[condition.column], self._readings[condition.column]
         is_cleaned = self.model.cleanings[condition.column].changes_values
         if kind is Kind.NUMBER and not (condition.values and safe_from_nan):
             subject = self.dialect.without_nan.format(subject)
@@ -156,8 +230,16 @@ class SqlWriter:
             return f"{column if kind is Kind.TEXT and not is_cleaned else subject} {form}"
         literals = map(self._compared, condition.values)
         if self.dialect.yes_or_no and condition.column in self._yes_or_no_columns and not is_cleaned:
-            subject, literals = column, map(self.dialect.yes_or_no.format, literals)
+            subject, literals = str(column), map(self.dialect.yes_or_no.format, literals)
         return f"{subject} {form.format(', '.join(literals))}"
+
+
+def sizes_of(piece: str) -> dict[str, int]:
+    return {"letters": len(piece), "bytes": len(piece.encode()), "units": len(piece.encode("utf-16-le")) // 2}
+
+
+def _in_groups(parts: list[str]) -> Iterator[list[str]]:
+    return (parts[first : first + _JOINED_AT_ONCE] for first in range(0, len(parts), _JOINED_AT_ONCE))
 
 
 def _check_list(model: DecisionList, columns: Iterable[str], dialect: Dialect) -> None:
@@ -206,7 +288,7 @@ def _check_values(model: DecisionList, dialect: Dialect) -> None:
 
 def _check_rule_sizes(model: DecisionList, dialect: Dialect) -> None:
     for rule in model.rules:
-        if len(rule.conditions) > dialect.most_conditions:
+        if len(rule.tests) > dialect.most_conditions:
             raise ExportError(f"Rule {rule.id}: {dialect.title} takes at most {dialect.most_conditions:,} conditions.")
-        if any(len(condition.values) > dialect.most_values for condition in rule.conditions):
+        if any(len(condition.values) > dialect.most_values for condition in rule.tests):
             raise ExportError(f"Rule {rule.id}: {dialect.title} takes at most {dialect.most_values:,} values in a set.")

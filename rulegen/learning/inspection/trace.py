@@ -71,7 +71,7 @@ def _counts(statistics: Statistics) -> str:
 
 
 def trace_of(learning: Learning) -> Trace:
-    model, decoder = learning.model, learning.found.decoder
+    model, decoder = learning.model, learning.search.decoder
     first_learned = len(model.rules) - len(learning.positions)
     learned = list(zip(model.rules[first_learned:], _histories(learning), strict=True))
     drafts = [
@@ -113,7 +113,7 @@ class _History(NamedTuple):
 
 
 def _histories(learning: Learning) -> Iterator[_History]:
-    found, longest = learning.found, learning.problem.options.max_conditions
+    found, longest = learning.search, learning.problem.options.max_conditions
     in_tree_order = {frozenset(path): path for path in map(_listed, found.paths.tests.tolist())}
     for position in learning.positions:
         tests, size = _listed(found.origins.tests[position].tolist()), found.origins.sizes[position]
@@ -131,7 +131,7 @@ def _listed(tests: list[int]) -> list[int]:
 
 def _selection(learning: Learning, pruned: list[int], final: list[int]) -> Iterator[_Edit]:
     """Yield the net changes. A rule has one test on each side of a column, which pairs a test with its successor."""
-    sides, condition = learning.found.tests.records[["column", "side"]], learning.found.decoder.condition
+    sides, condition = learning.search.tests.records[["column", "side"]], learning.search.decoder.condition
     successors = {sides[test].item(): test for test in final}
     for test in reversed(pruned):
         successor = successors.get(sides[test].item())

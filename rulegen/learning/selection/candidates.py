@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.columns.sampling import share_out
-from rulegen.learning.rules.extract import CodedRules, Paths, Tests, extract, paths_of
+from rulegen.learning.rules.extract import CATEGORY, NO_SET, NO_TEST, TEST, CodedRules, Paths, Tests, extract, paths_of
 from rulegen.learning.sample import Sample
 from rulegen.learning.trees.build import build_tree, growth_for, predictions
 from rulegen.learning.trees.entropy import TIE
 from rulegen.learning.trees.nodes import Tree
 from rulegen.learning.trees.split import Growth
-from rulegen.options import bands_in
 from rulegen.parallel import each
+from rulegen.settings import bands_in
 
 # Trees are cheap on a small table, so it gets more of them.
 _TREES, _TREES_IF_SMALL, _SMALL_ROWS = 7, 16, 3000
@@ -25,6 +25,7 @@ _FEWEST_OF_A_CLASS = 20
 _TRIAL_ROWS = 500
 # Risk work wants large groups on many columns, so its trees are many, shallow and unlike each other.
 _GROUP_TREES, _GROUP_DEPTH, _GROUP_SHARE, _GROUP_ROWS, _GROUP_COLUMNS = 32, 5, 0.03, 0.6, 0.4
+_TRUE = 2  # Its code in a column of false and true.
 _MAX_DEPTH, _STUNTED = 24, 3
 # A list for many classes needs many rules. With few, further candidates cost time and gain nothing.
 _CANDIDATES, _CANDIDATES_A_CLASS, _MOST_CANDIDATES = 5_000, 400, 40_000
@@ -69,8 +70,24 @@ def find_candidates(sample: Sample, random: np.random.Generator) -> Candidates:
     promise = np.concatenate(promises)
     most = min(np.count_nonzero(promise), _CANDIDATES + _CANDIDATES_A_CLASS * sample.classes, _MOST_CANDIDATES)
     wanted = np.sort(np.argsort(-promise, kind="stable")[:most])
-    tests, paths = extract(forest, wanted, np.concatenate(labels)[wanted])
+    tests, paths = _with_stumps(sample, *extract(forest, wanted, np.concatenate(labels)[wanted]))
     return Candidates(tests, paths, np.sum(usage, axis=0), _kappa(np.concatenate(trials, axis=1), sample.classes))
+
+
+def _with_stumps(sample: Sample, tests: Tests, paths: CodedRules) -> tuple[Tests, CodedRules]:
+    """Add a path for each piece of text. A tree reaches its last class by ruling out the others, and never names it."""
+    training, rows = sample.problem.training, sample.learning
+    columns = [index for index, column in enumerate(training.columns) if column.name in training.pieces]
+    costs = np.broadcast_to(sample.costs(rows), len(rows))
+    having = (sample.data.codes[column].take(rows) == _TRUE for column in columns)
+    labels = np.array([np.bincount(sample.labels[rows[has]], costs[has], 1).argmax() for has in having], np.int64)
+    records = np.array([(column, CATEGORY, _TRUE, _TRUE, NO_SET) for column in columns], TEST)
+    listed = np.full((len(columns), paths.tests.shape[1]), NO_TEST, np.int32)
+    listed[:, 0] = len(tests.records) + np.arange(len(columns))
+    stumps = CodedRules(listed, np.ones_like(labels), labels).take(
+        (labels == 1) | (sample.problem.options.focus is None)
+    )
+    return tests._replace(records=np.append(tests.records, records)), paths.joined(stumps)
 
 
 def _kappa(trials: np.ndarray, classes: int) -> float:

@@ -10,12 +10,14 @@ import numpy as np
 
 from rulegen.learning.kernels import count_bits, kernel, subroutine
 from rulegen.learning.rounding import unevenness
-from rulegen.learning.rules.extract import LOWER, NO_SET, UPPER, CodedRules, Tests
+from rulegen.learning.rules.extract import CATEGORY, LOWER, NO_SET, UPPER, CodedRules, Tests
 from rulegen.learning.sample import Encoded, Sample
 from rulegen.model import Kind
 
 _A_BIT, _A_HALF_DIGIT, _A_VALUE, _A_NEW_THRESHOLD = 0.35, 0.1, 0.25, 0.05
 _MOST_HALF_DIGITS = 5
+# A rule should name what a text says, rather than all that it does not.
+_A_DENIAL = 0.4
 # Extras come on top, so the plainest condition is charged less than an ordinary one.
 _PLAIN, _LEAST = 0.85, 0.3
 # The part of the usage that all columns share alike.
@@ -23,7 +25,7 @@ _EVEN_USAGE = 0.1
 
 
 class Charges(NamedTuple):
-    """`by_cut` and `uses` have an entry for the cut after each code, from the column's offset.
+    """`by_cut` and `uses` have an entry for the cut after each code, from the column's offset, or else for that value.
 
     `uses` counts the conditions of the list that cut there. One that shares no other's cut is charged `a_new_cut`.
     """
@@ -52,6 +54,8 @@ def charges_for(exact: Sample, binned: Encoded, usage: np.ndarray) -> Charges:
             first = binned.columns[index]["offset"] + 1
             extra = (half_digits - half_digits.min()).clip(max=_MOST_HALF_DIGITS)
             charges.by_cut[first : first + len(below)] = _A_HALF_DIGIT * extra
+        elif column.name in exact.problem.training.pieces:
+            charges.by_cut[binned.columns[index]["offset"] + 1] = _A_DENIAL
     by_column = (_PLAIN + _A_BIT * (bits - shares @ bits)).clip(_LEAST)
     return charges._replace(by_column=by_column, a_value=_A_VALUE, a_new_cut=_A_NEW_THRESHOLD)
 
@@ -74,7 +78,7 @@ def charge_of(charges: Charges, test: np.record, sets: np.ndarray) -> float:
     if test.side == UPPER or test.side == LOWER:
         return charge + charge_of_cut(charges, cut_of(charges, test))
     if test.set == NO_SET:
-        return charge
+        return charge + (test.side == CATEGORY) * charges.by_cut[charges.columns[test.column].offset + test.low]
     size = charges.columns[test.column].codes
     members = count_members(sets[test.set :], size)
     return charge + charges.a_value * max(min(members, size - members) - 1, 0)

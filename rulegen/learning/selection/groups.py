@@ -18,9 +18,9 @@ from rulegen.learning.rules.prune import neighbours
 from rulegen.learning.sample import Sample
 from rulegen.learning.selection.charges import Charges, charges_of_rules
 from rulegen.learning.selection.select import limits_of
-from rulegen.options import bands_in
 from rulegen.parallel import each_slice, report
 from rulegen.scoring.matching import first_matches
+from rulegen.settings import bands_in
 
 # The nats that a condition must add to the log-likelihood: so many, so many a root of the entropy, and so many a row.
 _PRICE, _PRICE_BY_ROOT, _PRICE_A_ROW = 0.3, 0.024, 0.00014

@@ -64,3 +64,8 @@ def tradeoff_for(sample: Sample, unavoidable: float, skill: float) -> Tradeoff:
         slope *= float(np.interp(at_most, _NO_SKILL, (_AGAINST_NOISE, 1)))
     least_price = _LEAST_PRICE * design_effect * min(max(simplicity, 1), 2)
     return Tradeoff(slope, least_price, unavoidable, min(simplicity, 1) ** 1.7)
+
+
+def price_of_condition(errors: float, size: int, design_effect: float, simplicity: float) -> float:
+    """Return about what the learner would have a condition save, in a list of this size with these errors."""
+    return Tradeoff(_SLOPE * simplicity * design_effect, _LEAST_PRICE).fair_price(errors, size)

@@ -3,13 +3,13 @@
 import posixpath
 import re
 import zipfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from xml.etree import ElementTree
 
 from python_calamine import (
@@ -38,14 +38,10 @@ _FAR_CELL = "Clear any stray cell far from the table: Ctrl+End goes to the last.
 
 
 def read(file: PlainFile, reading: Reading) -> Source:
-    try:
-        with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
-            sheet, notes = _sheet(workbook, reading.sheet, partial(_load, workbook, file.path))
-            grid = _grid(sheet)
-    except CalamineError as error:
-        if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in file.path.read_bytes():
-            raise TableError("the workbook has a password. Open it, remove the password, and save a copy.") from error
-        raise TableError(f"cannot read it as a workbook: {error}.") from error
+    with _opened(file.path) as workbook:
+        sheet, notes = _sheet(workbook, reading.sheet, partial(_load, workbook, file.path))
+        grid = _grid(sheet)
+
     first_number, skipped = sheet.start[0] + 1 if sheet.start else 1, reading.skipped_rows
     filled = {at: cells for at, cells in enumerate(grid, first_number) if at not in skipped and not _is_empty(cells)}
     head = islice(filled.items(), (reading.header_row or 0) + HEAD_ROWS)
@@ -57,6 +53,32 @@ def read(file: PlainFile, reading: Reading) -> Source:
         [filled[at][position] if at in filled else None for at in numbers] for position in range(len(header.headings))
     ]
     return replace(source_of(header, columns, numbers, "row", [at for at in numbers if at not in filled]), notes=notes)
+
+
+def sheets(path: Path, *names: str) -> list[dict[int, list[Any]]]:
+    """Return the cells of some sheets, from column A on, by the number of their row. Errors stay errors."""
+    with _opened(path) as workbook:
+        for name in (name for name in names if name not in workbook.sheet_names):
+            raise TableError(f'there is no sheet "{name}". Start from the workbook that rulegen export writes.')
+        return [
+            {
+                at: [None] * left + [None if cell == "" else cell for cell in cast(list[Any], cells)]
+                for at, cells in enumerate(sheet.to_python(preserve_errors=True), top + 1)
+            }
+            for sheet in (_load(workbook, path, name) for name in names)
+            for top, left in [sheet.start or (0, 0)]
+        ]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[CalamineWorkbook]:
+    try:
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
+            yield workbook
+    except CalamineError as error:
+        if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in path.read_bytes():
+            raise TableError("the workbook has a password. Open it, remove the password, and save a copy.") from error
+        raise TableError(f"cannot read it as a workbook: {error}.") from error
 
 
 def _sheet(

@@ -16,6 +16,7 @@ from rulegen.model import Input, Kind
 from rulegen.model.outputs import known_outputs
 from rulegen.verification.verify import load_rows
 
+SQL_ENGINES = ["sqlite", "duckdb", "postgresql", "mysql", "spark", "clickhouse"]
 _ARROW_TYPES = {Kind.TEXT: "string", Kind.NUMBER: "double", Kind.DATE: "timestamp[us]", Kind.BOOLEAN: "bool"}
 _serial = itertools.count()
 
