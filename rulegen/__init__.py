@@ -22,6 +22,7 @@ from rulegen.errors import (
 )
 from rulegen.model import AnyOf, Condition, Decisions, Input, Kind, Let, Operator, Rule, Statistics
 from rulegen.rule_list import RuleList
+from rulegen.workbench import edit
 
 if TYPE_CHECKING:
     from rulegen.assessment.cross_validation import CrossValidation
@@ -33,7 +34,8 @@ if TYPE_CHECKING:
     from rulegen.learning.inspection.trace import RuleTrace, Trace, TraceStep
     from rulegen.learning.inspection.tree import DecisionTree, TreeNode
     from rulegen.review.changed_rows import ChangedRows
-    from rulegen.review.consult import Consultation, Question
+    from rulegen.review.consult import Consultation
+    from rulegen.review.dialogue import UNKNOWN, Question
     from rulegen.review.diff import Difference
     from rulegen.review.evaluation import ClassMeasures, Evaluation, RiskEvaluation, RuleMeasures
     from rulegen.review.findings import Finding, Findings
@@ -53,7 +55,8 @@ _NAMES_BY_HOME = {
     "learning.inspection.trace": ("RuleTrace", "Trace", "TraceStep"),
     "learning.inspection.tree": ("DecisionTree", "TreeNode"),
     "review.changed_rows": ("ChangedRows",),
-    "review.consult": ("Consultation", "Question"),
+    "review.consult": ("Consultation",),
+    "review.dialogue": ("Question", "UNKNOWN"),
     "review.diff": ("Difference",),
     "review.evaluation": ("ClassMeasures", "Evaluation", "RiskEvaluation", "RuleMeasures"),
     "scoring.risk": ("Risk",),
@@ -67,6 +70,7 @@ _NAMES_BY_HOME = {
 
 # RuleClassifier is left out, so that `from rulegen import *` works without scikit-learn.
 __all__ = [
+    "UNKNOWN",
     "AnyOf",
     "ChangedRows",
     "CheckError",
@@ -120,6 +124,7 @@ __all__ = [
     "cross_validate",
     "diff",
     "distill",
+    "edit",
     "evaluate",
     "from_sklearn",
     "from_sql",

@@ -36,10 +36,15 @@ class RuleFileError(RulegenError):
     """A rule file cannot be read. `line` and `column` count from 1, and are None if the fault has no one place."""
 
     def __init__(
-        self, message: str, file: str | None = None, line: int | None = None, column: int | None = None
+        self,
+        message: str,
+        file: str | None = None,
+        line: int | None = None,
+        column: int | None = None,
+        problem: str = "",
     ) -> None:
         super().__init__(message)
-        self.file, self.line, self.column = file, line, column
+        self.file, self.line, self.column, self.problem = file, line, column, problem or message
 
 
 class Place(NamedTuple):

@@ -109,6 +109,7 @@ class RuleList(DecisionList):
         score_column: str | None = None,
         reason_column: str | None = None,
         matches_column: str | None = None,
+        title: str | None = None,
         class_name: str | None = None,
         outputs: Iterable[str] = (),
     ) -> str: ...
@@ -125,4 +126,4 @@ class RuleList(DecisionList):
         return dumps(self)
 
     def _repr_html_(self) -> str:
-        return render_html("notebook", model=self)
+        return render_html("pages/notebook", model=self)

@@ -4,9 +4,13 @@ import os
 
 import pytest
 from click.testing import CliRunner
+from hypothesis.internal.conjecture import providers
 from support.engines import servers
 
 from rulegen.cli import main
+
+# Hypothesis would draw on the constants of whatever modules are loaded, and its seeded examples would change with them.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture

@@ -26,7 +26,9 @@ from rulegen.options import (
     Threads,
     Weight,
 )
-from rulegen.review.consult import Question, ask_at_terminal
+from rulegen.review.dialogue import UNKNOWN as UNKNOWN
+from rulegen.review.dialogue import Question, ask_at_terminal
+from rulegen.review.dialogue import means_unknown as means_unknown
 from rulegen.review.findings import Finding, Findings, Level
 from rulegen.rule_list import RuleList
 
@@ -75,12 +77,10 @@ def evaluate(call: Evaluate) -> Evaluation | RiskEvaluation | Monitoring:
         group_rows,
         measure,
         monitoring_alone,
-        recounted,
         refuse_worse_order,
         require_accuracy,
-        rewritten,
         sorted_by_bound,
-        with_actions_counted,
+        updated,
         with_usable_weight,
     )
     from rulegen.scoring.counting import cases_in
@@ -115,11 +115,8 @@ def evaluate(call: Evaluate) -> Evaluation | RiskEvaluation | Monitoring:
         require_accuracy(model, cases, evaluation, call.min_accuracy)
     if document is None:
         return evaluation
-    if model.has_actions:
-        if call.reorder:
-            raise OptionError(f"{option.reorder} judges by right answers, and this list's labels are actions.")
-        _save(rewritten(document, with_actions_counted(model, cases, options), options), document)
-        return evaluation
+    if model.has_actions and call.reorder:
+        raise OptionError(f"{option.reorder} judges by right answers, and this list's labels are actions.")
     after = sorted_by_bound(document, evaluation) if call.reorder else document
     if call.reorder:
         changed = changed_decisions(model, after.model, cases)
@@ -129,7 +126,7 @@ def evaluate(call: Evaluate) -> Evaluation | RiskEvaluation | Monitoring:
         )
         if not call.force:
             refuse_worse_order(before, evaluation)
-    _save(rewritten(after, recounted(after.model, evaluation), options), document)
+    _save(updated(after, cases, options, evaluation), document)
     return evaluation
 
 
@@ -184,8 +181,10 @@ def diff(call: Diff) -> Difference:
     if call.table is not None:
         from rulegen.backends.opening import frame_in_memory
         from rulegen.review.changed_rows import ChangedRows
+        from rulegen.scoring.counting import cases_in
 
-        changed = ChangedRows(old, new, frame_in_memory(call.table, call, old, new))
+        frame = frame_in_memory(call.table, call, old, new)
+        changed = ChangedRows(old, new, lambda model: cases_in(model, frame, needs_target=False))
     difference = difference_between(old, new, changed)
     if call.exit_code and not difference.equivalent:
         raise CheckError(f"The lists {'differ' if difference.equivalent is False else 'may differ'}.", difference)
@@ -226,9 +225,10 @@ def report(call: Report) -> str:
 def consult(
     rules: Rules, answers: Mapping[str, object] | None = None, *, ask: Callable[[Question], object] = ask_at_terminal
 ) -> Consultation:
-    """Decide one case. `answers` holds what is known ahead, with None for unknown; `ask` is called for the rest.
+    """Decide one case. `answers` holds what is known ahead, and `ask` is called for the rest.
 
-    A question is asked only for the first rule that the answers so far have not ruled out.
+    An answer of None is a missing value, and `UNKNOWN` leaves the value open. A question is asked only for the first
+    rule that the answers so far have not ruled out.
     """
     from rulegen.review.consult import consultation
 

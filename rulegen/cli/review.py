@@ -8,8 +8,11 @@ from typing import Any
 
 import click
 
+from rulegen import workbench
 from rulegen.api import review as api
+from rulegen.api.drafting import Editing
 from rulegen.api.files import check_files, is_rule_file, load
+from rulegen.api.review import UNKNOWN, means_unknown
 from rulegen.cli.flags import flags_of, table_among, table_option
 from rulegen.cli.output import (
     FOUND_SOMETHING,
@@ -21,7 +24,6 @@ from rulegen.cli.output import (
     output_option,
     showing_failure,
 )
-from rulegen.columns.vocabulary import UNKNOWN
 from rulegen.errors import OptionError, did_you_mean
 from rulegen.model import DecisionList, format_name, format_value
 from rulegen.wording import counted, listed
@@ -136,13 +138,17 @@ def report(rules: str, data: str, output: str | None, examples: int, options: di
 @click.command()
 @click.argument("rules")
 @click.option(
-    "--set", "settings", multiple=True, metavar="COL=VALUE", help="Answer ahead; COL= means unknown. Repeatable."
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="COL=VALUE",
+    help="Answer ahead; COL= is a missing value, COL=? unknown. Repeatable.",
 )
 @json_option
 def consult(rules: str, settings: tuple[str, ...], as_json: bool) -> None:
     """Decide one case by asking the questions that matter, and say why.
 
-    At any question, answer "unknown" for a missing value, or "why" to see the rule that asks.
+    At any question, answer "?" if you do not know, "missing" if there is no value, or "why" to see the rule that asks.
 
     \b
     Example:
@@ -152,17 +158,32 @@ def consult(rules: str, settings: tuple[str, ...], as_json: bool) -> None:
     emit_result(api.consult(model, _answers(model, settings)), as_json)
 
 
-def _answers(model: DecisionList, settings: Iterable[str]) -> dict[str, str | None]:
+@click.command()
+@click.argument("rules")
+@click.argument("data")
+@flags_of(Editing)
+def edit(rules: str, data: str, options: dict[str, Any]) -> None:
+    """Review and change a rule list in the browser, with live figures on DATA.
+
+    It prints the workbench's address, which only this computer can reach, and runs until Ctrl-C.
+
+    \b
+    Example:
+      rulegen edit loans.rules loans.csv --test march.csv
+    """
+    workbench.edit(rules, data, **options)
+
+
+def _answers(model: DecisionList, settings: Iterable[str]) -> dict[str, object]:
     """Return the answers in texts of the form COL=VALUE. A name, like a value, may hold an equals sign."""
-    answers = {}
+    answers: dict[str, object] = {}
     for setting in settings:
         splits = [(setting[: sign.start()], setting[sign.end() :]) for sign in re.finditer("=", setting)]
         if not splits:
             raise OptionError(f"Write --set as COL=VALUE; {format_value(setting)} has no equals sign.")
         column, answer = next((split for split in reversed(splits) if split[0] in model.kinds), splits[0])
         column = _input_named(model, column)
-        unknown = not answer or (answer.casefold() in UNKNOWN and answer not in model.known_values[column])
-        answers[column] = None if unknown else answer
+        answers[column] = UNKNOWN if means_unknown(answer, model.known_values[column]) else answer or None
     return answers
 
 
@@ -175,4 +196,4 @@ def _input_named(model: DecisionList, name: str) -> str:
     raise OptionError(f"The rule file has no input {format_name(name)}.{hint}")
 
 
-COMMANDS = (evaluate, check, diff, report, consult)
+COMMANDS = (edit, evaluate, check, diff, report, consult)

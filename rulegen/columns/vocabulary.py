@@ -16,7 +16,7 @@ _MISSING_ANYWHERE = ("?", "NULL", *_SPREADSHEET_ERRORS.split())
 _MISSING_UNLESS_TEXT = ("NA", "na", "N/A", "n/a", "N/a", "NaN", "nan", "NAN", "NaT", "<NA>", "null", "Null", "\\N")
 
 # What a person answers for a missing value.
-UNKNOWN = ("unknown", "?")
+UNKNOWN_WORDS = ("unknown", "?")
 
 
 def missing_words(kind: Kind) -> list[str]:

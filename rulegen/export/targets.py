@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rulegen.errors import CheckError, ExportError, Mention, OptionError, option
 from rulegen.export import custom, sql
 from rulegen.export.code import java, javascript, python
-from rulegen.export.documents import dmn, json, pmml, xlsx
+from rulegen.export.documents import dmn, json, pmml, questionnaire, xlsx
 from rulegen.export.sql.dialects import DIALECTS
 from rulegen.files import PathLike, explain_unreadable
 from rulegen.keywords import declared
@@ -21,6 +21,7 @@ class Target(NamedTuple):
     """`render` takes the list, its outputs and, as keywords, those of `options` that were given."""
 
     render: Callable[..., str | bytes]
+    suffix: str
     options: tuple[str, ...] = ()
     lists_matches: bool = False
 
@@ -28,16 +29,17 @@ class Target(NamedTuple):
 _OUTPUT_NAMES = tuple(output.option for output in (*OUTPUTS, *FURTHER_OUTPUTS.values()))
 
 TARGETS = {
-    "sql": Target(sql.render, ("dialect", "table", "view", "dbt", *_OUTPUT_NAMES), lists_matches=True),
-    "python": Target(python.render, lists_matches=True),
-    "javascript": Target(javascript.render, lists_matches=True),
-    "java": Target(java.render, ("class_name",), lists_matches=True),
-    "dmn": Target(dmn.render),
-    "pmml": Target(pmml.render, _OUTPUT_NAMES),
-    "xlsx": Target(xlsx.render),
-    "json": Target(json.render),
+    "sql": Target(sql.render, "sql", ("dialect", "table", "view", "dbt", *_OUTPUT_NAMES), lists_matches=True),
+    "python": Target(python.render, "py", lists_matches=True),
+    "javascript": Target(javascript.render, "mjs", lists_matches=True),
+    "java": Target(java.render, "java", ("class_name",), lists_matches=True),
+    "dmn": Target(dmn.render, "dmn"),
+    "pmml": Target(pmml.render, "pmml", _OUTPUT_NAMES),
+    "xlsx": Target(xlsx.render, "xlsx"),
+    "json": Target(json.render, "json"),
+    "html": Target(questionnaire.render, "html", ("title",)),
 }
-_TEMPLATE = Target(custom.render, ("template", "dialect"))
+_TEMPLATE = Target(custom.render, "", ("template", "dialect"))
 
 
 @dataclass(eq=False)
@@ -59,6 +61,7 @@ class Export(Outputs):
     score_column: str | None = declared(None, "SQL, PMML: the score's name, if not score.", "NAME")
     reason_column: str | None = declared(None, "SQL, PMML: the reason's name, if not reason.", "NAME")
     matches_column: str | None = declared(None, "SQL: the name of the matches, if not matches.", "NAME")
+    title: str | None = declared(None, "HTML: the page's heading.", "TEXT")
     class_name: str | None = declared(None, "Java: the class, such as com.acme.Risk.", "NAME")
 
 

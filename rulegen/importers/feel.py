@@ -11,12 +11,16 @@ from rulegen.importers.assembly import value_as
 from rulegen.model import Cleaning, Condition, Input, Kind, Operator, Value, kind_of
 from rulegen.model.algebra import ALWAYS, Test, either, negated
 
-_LITERAL = r'"(?:[^"\\]|\\.)*"|-?\s*(?:\d+(?:\.\d+)?|\.\d+)|true|false|null|date\s*\(\s*"[^"]*"\s*\)|@"[^"]*"'
+_LITERAL = (
+    r'"(?:[^"\\]|\\.)*"|-?\s*(?:\d+(?:\.\d+)?|\.\d+)'
+    r'|true|false|null|date\s*\(\s*"[^"]*"\s*\)|@"[^"]*"'
+)
 _UNARY_TEST = re.compile(
     rf"""\s*(?:
         (?P<opening>[][(])\s*(?P<low>{_LITERAL})\s*\.\.\s*(?P<high>{_LITERAL})\s*(?P<closing>[][)])
       | (?:\??\s*(?P<sign>[<>!]=|[<>=]))?\s*(?P<value>{_LITERAL})
-      | (?:\?\s*!=\s*null\s+and\s+)?(?P<search>contains|starts\ with|ends\ with)\s*\(\s*\?\s*,\s*(?P<piece>{_LITERAL})\s*\)
+      | (?:\?\s*!=\s*null\s+and\s+)?(?P<search>contains|starts\ with|ends\ with)
+        \s*\(\s*\?\s*,\s*(?P<piece>{_LITERAL})\s*\)
         (?P<denied>\s*=\s*false)?
     )\s*(?:,(?!\s*\Z)|\Z)""",
     re.VERBOSE,

@@ -1,10 +1,12 @@
 """Edits to a rule file that leave the rest of its text exactly as it was typed."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import fields, replace
 
-from rulegen.language.printer import format_figures, format_learned
+from rulegen.errors import RuleFileError
+from rulegen.language.printer import dumps, format_figures, format_head, format_learned, format_rule, format_tail
 from rulegen.language.reader import parse_document
 from rulegen.language.source import LINE_BREAK, Document, RulePlaces, Source, Span
 from rulegen.model import FORMAT_VERSION, DecisionList, Value
@@ -45,6 +47,36 @@ def with_order(document: Document, order: Sequence[int]) -> Document:
     source, extents = document.source, [places.extent for places in document.rules]
     moves = ((extents[place], extents[rule]) for place, rule in enumerate(order) if place != rule)
     return _edited(document, (_on_own_lines(source, place, source.text[slice(*rule)]) for place, rule in moves))
+
+
+def with_model(document: Document, model: DecisionList) -> Document:
+    """Return the file of a changed list. A rule that is as it was keeps its layout, as do the parts above and below."""
+    source, old, places = document.source, document.model, document.rules
+    line_break = _line_break(source)
+
+    def part(spell: Callable[[DecisionList], str], span: slice) -> str:
+        return source.text[span].strip() if places and spell(old) == spell(model) else printed(spell(model))
+
+    def printed(text: str) -> str:
+        return text.strip().replace("\n", line_break)
+
+    typed = {rule: source.text[slice(*own.extent)] for rule, own in zip(old.rules, places, strict=True)}
+    parts = [
+        part(format_head, slice(places[0].extent.start if places else 0)),
+        *(typed.get(rule) or printed(format_rule(rule)) for rule in model.rules),
+        part(format_tail, slice(places[-1].extent.end if places else 0, None)),
+    ]
+    # A file that has other statements among its rules would lose them so, and is laid out afresh.
+    with suppress(RuleFileError):
+        edited = parse_document(replace(source, text=(2 * line_break).join(parts) + line_break))
+        if all(getattr(edited.model, each.name) == getattr(model, each.name) for each in fields(model)):
+            return edited
+    return parse_document(replace(source, text=printed(dumps(model)) + line_break))
+
+
+def with_text(document: Document, text: str) -> Document:
+    """Return the file with other text, in its own encoding and with its own line breaks."""
+    return parse_document(replace(document.source, text=LINE_BREAK.sub(_line_break(document.source), text)))
 
 
 def _present_format(document: Document) -> _Edit:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Any
 
 from rulegen.model import (
     FORMAT_VERSION,
@@ -26,9 +26,6 @@ from rulegen.model import (
 )
 from rulegen.templating import environment
 
-if TYPE_CHECKING:
-    from jinja2 import Template
-
 MIRRORED = {
     Operator.LESS: Operator.GREATER,
     Operator.AT_MOST: Operator.AT_LEAST,
@@ -38,11 +35,25 @@ MIRRORED = {
 
 
 def dumps(model: DecisionList) -> str:
-    return _template().render(model=model, version=FORMAT_VERSION)
+    return "\n".join([format_head(model), *map(format_rule, model.rules), format_tail(model)])
+
+
+def format_head(model: DecisionList) -> str:
+    """Spell all that stands above the rules."""
+    return _template().head(model, FORMAT_VERSION)
+
+
+def format_rule(rule: Rule) -> str:
+    return _template().rule(rule)
+
+
+def format_tail(model: DecisionList) -> str:
+    """Spell the default, and the comments below it."""
+    return _template().tail(model)
 
 
 @cache
-def _template() -> "Template":
+def _template() -> Any:
 
     filters = {
         "name": format_name,
@@ -55,7 +66,7 @@ def _template() -> "Template":
         "above": lambda comments: _comment_lines(comments.above),
         "beside": lambda comments: _beside(comments, 0),
     }
-    return environment(filters).get_template("rules.j2")  # type: ignore[arg-type]
+    return environment(filters).get_template("rules.j2").module  # type: ignore[arg-type]
 
 
 def _remarks(rule: Rule) -> tuple[str, list[tuple[str, str]], str, str]:

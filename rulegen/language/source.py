@@ -47,7 +47,7 @@ class Source:
         after = _visible(after if len(after) <= _EXCERPT_REACH else after[:_EXCERPT_REACH] + "...")
         caret = " " * screen_width(before) + "^"
         shown = f"{self.name}:{line}:{column}: {_visible(message)}\n  {before}{after}\n  {caret}"
-        return RuleFileError(shown, self.name, line, column)
+        return RuleFileError(shown, self.name, line, column, message)
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -4,11 +4,10 @@ A row is worth to a rule what the rule saves on it, against the rule below that 
 """
 
 import math
-import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import cached_property, partial, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,6 @@ from rulegen.learning.words import with_pieces
 from rulegen.model import (
     LIMITS,
     UPPER_LIMITS,
-    Clause,
     Condition,
     DecisionList,
     Kind,
@@ -33,9 +31,9 @@ from rulegen.model import (
     format_value,
 )
 from rulegen.model.algebra import both, membership
-from rulegen.model.conditions import combined, rewritten_tests
 from rulegen.model.decision_list import last_number
 from rulegen.parallel import interruptibly
+from rulegen.scoring.counting import stakes
 from rulegen.scoring.matching import first_matches, holders, pack, unpack
 from rulegen.wording import rule_name
 
@@ -157,34 +155,15 @@ class Editor:
         return np.nan_to_num(self._costs[below, labels] - own[labels]) * self._weights[rows]
 
     def of_conditions(self, position: int) -> Iterator[Edit]:
-        """Yield for each of a rule's tests its best other threshold or value, and the rule without each part."""
+        """Yield for each of a rule's tests its best other threshold or value, and the rule without it."""
         rule, size = self._rules[position], len(self._cases)
-        tests = list(dict.fromkeys(rule.tests))
-        passed = dict(zip(tests, self._cases.covers([Rule("", (test,), "") for test in tests]), strict=True))
-        still_open = pack(self._deciders >= position)
-
-        def meeting(clauses: Sequence[Clause], forced: Mapping[Condition, np.ndarray]) -> np.ndarray:
-            every = partial(reduce, operator.and_)
-            return combined(
-                clauses,
-                (passed | dict(forced)).__getitem__,
-                lambda parts: every([still_open, *parts]),
-                partial(reduce, operator.or_),
-            )
-
-        for test in tests:
-            at_stake = meeting(rule.conditions, {test: still_open}) & ~meeting(
-                rule.conditions, {test: still_open ^ still_open}
-            )
-            rows = np.flatnonzero(unpack(at_stake, size))
-            passes, worth = unpack(passed[test], size)[rows], self._worth(rows, position)
+        for at, (stake, passed) in enumerate(stakes(self._cases, rule, pack(self._deciders >= position))):
+            rows, test = np.flatnonzero(unpack(stake, size)), rule.tests[at]
+            passes, worth = unpack(passed, size)[rows], self._worth(rows, position)
             for change, other, admits in self._variants(test, rows, worth):
-                new = rule.with_conditions(_swapped(rule.conditions, test, other))
-                yield Edit(change, rule, new, **_sums(worth * (admits.astype(int) - passes)))
-        for at in range(len(rule.conditions) if len(rule.conditions) > 1 else 0):
-            rest = rule.conditions[:at] + rule.conditions[at + 1 :]
-            rows = np.flatnonzero(unpack(meeting(rest, {}) & ~meeting(rule.conditions, {}), size))
-            yield Edit(Change.DROP_CONDITION, rule, rule.with_conditions(rest), **_sums(self._worth(rows, position)))
+                yield Edit(change, rule, rule.with_test(at, [other]), **_sums(worth * (admits.astype(int) - passes)))
+            if len(rule.conditions) > 1 and any(test is clause for clause in rule.conditions):
+                yield Edit(Change.DROP_CONDITION, rule, rule.with_test(at, []), **_sums(worth[~passes]))
 
     def _variants(
         self, test: Condition, rows: np.ndarray, worth: np.ndarray
@@ -321,7 +300,3 @@ class Editor:
 
 def _sums(saved: np.ndarray) -> dict[str, Any]:
     return {"gain": round(float(saved.sum()), 6), "noise": math.sqrt(saved @ saved)}
-
-
-def _swapped(clauses: Sequence[Clause], old: Condition, new: Condition) -> tuple[Clause, ...]:
-    return rewritten_tests(clauses, lambda test: [new if test == old else test])

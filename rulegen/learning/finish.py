@@ -135,12 +135,19 @@ def as_list(problem: Problem, learned: Sequence[Rule], default: Label) -> RuleLi
     )
 
 
-def declarations_for(problem: Problem, kept: RuleList, rules: Sequence[Rule]) -> dict[str, Any]:
-    """Return some rules as a list's fields, with the inputs and formulas that they need beside those of `kept`."""
+def declarations_for(
+    problem: Problem, kept: RuleList, rules: Sequence[Rule], *, only_new: bool = False
+) -> dict[str, Any]:
+    """Return some rules as a list's fields, with the inputs and formulas that they need beside those of `kept`.
+
+    With `only_new`, an input that is declared already stays as it is.
+    """
     tested = {test.column for rule in rules for test in rule.tests}
-    added = (let for let in problem.training.lets if let.name in tested and let.name not in kept.kinds)
-    lets = (*kept.lets, *added)
-    return {"inputs": _inputs(problem, kept, rules, lets), "lets": lets, "rules": tuple(rules)}
+    lets = (*kept.lets, *(let for let in problem.training.lets if let.name in tested and let.name not in kept.kinds))
+    if not only_new:
+        return {"inputs": _inputs(problem, kept, rules, lets), "lets": lets, "rules": tuple(rules)}
+    inputs = _inputs(problem, kept, rules, lets)[len(kept.inputs) :] if tested - kept.kinds.keys() else ()
+    return {"inputs": (*kept.inputs, *inputs), "lets": lets, "rules": tuple(rules)}
 
 
 def _within_limits(problem: Problem, rules: Sequence[Rule], covers: np.ndarray, positions: list[int]) -> list[int]:

@@ -1,7 +1,7 @@
 """Revising a list: the edits that clearly pay are made, best first, and all else stays as it is."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -12,6 +12,7 @@ from rulegen.learning.finish import declarations_for
 from rulegen.learning.problem import Problem
 from rulegen.logic.directions import breaches
 from rulegen.logic.search import OutOfEffortError
+from rulegen.model import Rule
 from rulegen.model.decision_list import LAST_ID, remembering_ids
 from rulegen.parallel import report
 from rulegen.rule_list import RuleList
@@ -40,7 +41,7 @@ def revised(problem: Problem) -> tuple[RuleList, tuple[Edit, ...]]:
             ):
                 continue
             edit = edit.named_for(model)
-            after = with_edit(problem, model, edit)
+            after = with_rules(problem, model, edit.applied(model.all_rules))
             measured = editor.measured(edit, after)
             if _profit(measured, editor.price) > 0 and np.all(_excess(problem, after) <= _excess(problem, model)):
                 editor.look_at(model := after)
@@ -68,10 +69,17 @@ def _profit(edit: Edit, price: float) -> float:
     return edit.gain - price * (_AN_EDIT + _A_CONDITION * max(edit.growth, 0)) if is_clear else 0.0
 
 
-def with_edit(problem: Problem, model: RuleList, edit: Edit) -> RuleList:
-    *rules, default = edit.applied(model.all_rules)
-    outcomes = model.outcomes and tuple(dict.fromkeys((*model.outcomes, (edit.new or edit.old).label)))
-    after = replace(model, **declarations_for(problem, model, rules), default=default.label, outcomes=outcomes)
+def with_rules(problem: Problem, model: RuleList, all_rules: Sequence[Rule]) -> RuleList:
+    """Return the list with other rules and another default, and with whatever declarations they call for."""
+    *rules, default = all_rules
+    after = replace(
+        model,
+        **declarations_for(problem, model, rules, only_new=True),
+        default=default.label,
+        default_because=default.because,
+        default_comments=default.comments,
+        outcomes=model.outcomes and tuple(dict.fromkeys((*model.outcomes, *(rule.label for rule in all_rules)))),
+    )
     return remembering_ids(after, model)
 
 

@@ -88,6 +88,11 @@ class Space:
     def complete_rows(self) -> Box:
         return {name: self.axes[name].full & ~MISSING for name in self._inputs}
 
+    def box_of(self, known: Row) -> Box:
+        """Return the rows that have these values, and any others in the remaining columns."""
+        names = {key: key if isinstance(key, str) else key[0] for key in self.axes if not isinstance(key, AnyOf)}
+        return {key: self.axes[key].cell(known[name]) for key, name in names.items() if name in known}
+
     def rough_sample(self, box: Box) -> dict[str, Value | None]:
         """Return a value for each input, with no regard to what is entangled. The box must not be impossible."""
         return {name: self._value(name, box) for name in self._inputs}

@@ -223,8 +223,10 @@ def tests_in(clauses: Iterable[Clause]) -> Iterator[Condition]:
 
 
 def rewritten_tests(clauses: Iterable[Clause], rewrite: Callable[[Condition], Sequence[Clause]]) -> tuple[Clause, ...]:
-    """Return the clauses with each condition replaced by some others."""
-    return tuple(combined(clauses, rewrite, lambda parts: tuple(chain(*parts)), any_of))
+    """Return the clauses with each condition replaced by some others. An alternative that is left with none goes."""
+    return tuple(
+        combined(clauses, rewrite, lambda parts: tuple(chain(*parts)), lambda parts: any_of([*filter(None, parts)]))
+    )
 
 
 def conjunction_count(clauses: Iterable[Clause]) -> int:

@@ -1,7 +1,7 @@
 """The plain model: an immutable, ordered list of rules that says exactly what its text says, and is always valid."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar, cast
@@ -191,11 +191,7 @@ class DecisionList:
     def decide(self, row: Row) -> Rule:
         """Return the rule that decides a row, whose values are as the rules see them."""
         known = self.with_lets(row)
-        return self.first_match(lambda rule: rule.holds(known))
-
-    def first_match(self, holds: Callable[[Rule], bool]) -> Rule:
-        """Return the rule that decides one case, given a function that says whether a rule holds for it."""
-        return next(filter(holds, self.rules), self.all_rules[-1])
+        return next(rule for rule in self.all_rules if rule.holds(known))
 
 
 def last_number(model: DecisionList, ids: Iterable[str] = ()) -> int:

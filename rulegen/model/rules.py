@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import count
 from typing import TypeVar, cast
 
-from rulegen.model.conditions import Clause, Condition, combined, tests_in
+from rulegen.model.conditions import Clause, Condition, combined, rewritten_tests, tests_in
 from rulegen.model.english import sentence
 from rulegen.model.figures import Decisions, Statistics
 from rulegen.model.values import Kind, Label, Row, Value, folded, kind_of
@@ -185,6 +185,13 @@ class Rule:
 
         beside = sorted(((part(number), text) for number, text in self.comments.beside), key=lambda each: each[0])
         return replace(self, conditions=new, comments=replace(self.comments, beside=tuple(beside)))
+
+    def with_test(self, at: int, tests: Sequence[Clause]) -> Rule:
+        """Return the rule with one of its `tests` replaced by others, or by none."""
+        numbers = count()
+        return self.with_conditions(
+            rewritten_tests(self.conditions, lambda test: tests if next(numbers) == at else [test])
+        )
 
 
 def free_ids(taken: Iterable[str], after: int = 0) -> Iterator[str]:

@@ -1,14 +1,15 @@
 """The rows of a table that two rule lists decide differently."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rulegen.columns.column import MISSING_CODE
 from rulegen.model import DecisionList, Label, Row, Value, kind_of
-from rulegen.scoring.counting import Cases, cases_in
+from rulegen.scoring.counting import Cases
 
 
 @dataclass(frozen=True)
@@ -40,23 +41,18 @@ class _Decided(NamedTuple):
     cases: Cases
     deciders: np.ndarray
 
-    @classmethod
-    def of(cls, model: DecisionList, frame: pd.DataFrame) -> Self:
-        cases = cases_in(model, frame, needs_target=False)
-        return cls(model, cases, cases.deciders(model))
-
 
 class ChangedRows:
     """The rows whose label changes. `positions` holds the changed rows, counted from 0 as `DataFrame.iloc` does."""
 
-    def __init__(self, old: DecisionList, new: DecisionList, frame: pd.DataFrame) -> None:
-        self._old, self._new = _Decided.of(old, frame), _Decided.of(new, frame)
+    def __init__(self, old: DecisionList, new: DecisionList, cases_for: Callable[[DecisionList], Cases]) -> None:
+        self._old, self._new = (_Decided(each, cases := cases_for(each), cases.deciders(each)) for each in (old, new))
         self._actual = self._new.cases.actual
         self._codes: dict[object, int] = {}
         self._labels: list[Label] = []
         self._before, self._after = self._decisions(self._old), self._decisions(self._new)
         self.has_target = bool(self._actual.categories) and not (old.has_actions or new.has_actions)
-        self.table_rows = len(frame)
+        self.table_rows = len(self._before)
         self.positions = np.flatnonzero(self._before != self._after)
         self.shifts = self._shifts()
 

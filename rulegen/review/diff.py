@@ -194,6 +194,11 @@ class Difference:
         """The number of rows whose label changes, if a table was given."""
         return None if self.on_data is None else len(self.on_data)
 
+    @property
+    def edits(self) -> list[str]:
+        """Each change to the rules and the settings, in words."""
+        return list(_edits(self))
+
     def as_dict(self) -> dict[str, Any]:
         """Return the comparison as `rulegen diff --json` prints it."""
         result = asdict(replace(self, on_data=None))

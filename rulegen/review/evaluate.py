@@ -130,12 +130,16 @@ def recounted(model: Model, evaluation: Evaluation) -> Model:
     )
 
 
-def rewritten(document: Document, counted: DecisionList, options: Options) -> Document:
-    """Return the file with new figures, and the goal by which they were counted."""
+def updated(document: Document, cases: Cases, options: Options, measured: Evaluation | RiskEvaluation) -> Document:
+    """Return the file with the figures that were measured on these cases."""
+    model = document.model
+    fresh = (
+        recounted(model, measured) if isinstance(measured, Evaluation) else with_actions_counted(model, cases, options)
+    )
     settings = [each for each in options.record() if each[0] in JUDGING]
-    settings += [each for each in document.model.learned if each[0] not in JUDGING]
-    is_same = Counter(settings) == Counter(document.model.learned)
-    return with_figures(document if is_same else with_learned(document, settings), counted)
+    settings += [each for each in model.learned if each[0] not in JUDGING]
+    is_same = Counter(settings) == Counter(model.learned)
+    return with_figures(document if is_same else with_learned(document, settings), fresh)
 
 
 def sorted_by_bound(document: Document, evaluation: Evaluation) -> Document:
@@ -210,22 +214,29 @@ class _Measurer:
         self._decided = cases.by_class(self._deciders, size, cases.repeats)
         self._weights = self._decided if cases.weights is None else cases.by_class(self._deciders, size, cases.weights)
         self._class_weights = self._weights.sum(axis=0)
-        self._losses = self._losses_without(runners_up, options)
+        self._losses, self._costs = self._costs_by_rule(runners_up, options)
         self._decisions = cases.decisions(model, self._decided, model.smoothing)
         self._score = score_decided(model, cases, self._weights, options, ())
 
-    def _losses_without(self, runners_up: np.ndarray, options: Options) -> list[float]:
-        """Return what each rule saves by the list's goal, in mistakes of average cost."""
-        goal = self._goal if options.focus is None else set_goal(self._cases, options)
+    def _costs_by_rule(self, runners_up: np.ndarray, options: Options) -> tuple[list[float], np.ndarray]:
+        """Return what each rule saves against the rules below it, and the list's cost as its rules are added.
+
+        Both are by the list's goal, in mistakes of average cost.
+        """
+        goal, size = self._goal if options.focus is None else set_goal(self._cases, options), len(self._answers)
         answers = (
-            self._answers
-            if options.focus is None
-            else np.array([int(each == goal.classes[1]) for each in self._model.labels])
+            self._answers if options.focus is None else [int(each == goal.classes[1]) for each in self._model.labels]
         )
-        saved = goal.costs[goal.labels, answers[runners_up]] - goal.costs[goal.labels, answers[self._deciders]]
-        masses = self._cases.masses
-        losses = np.bincount(self._deciders, saved if masses is None else saved * masses, len(answers))
-        return [whole_as_int(loss) for loss in losses.round(6).tolist()]
+        costs, classes = goal.costs[:, answers].T, len(goal.classes)
+        own = self._deciders * classes + goal.labels
+        decided = np.bincount(own, self._cases.masses, size * classes).reshape(size, classes)
+        instead = costs.take(runners_up * classes + goal.labels)
+        otherwise = np.bincount(
+            self._deciders, instead if self._cases.masses is None else instead * self._cases.masses, size
+        )
+        paid, by_default = (decided * costs).sum(axis=1), decided @ costs[-1]
+        losses = [whole_as_int(loss) for loss in ((otherwise - paid).round(6) + 0.0).tolist()]
+        return losses, by_default.sum() - np.cumsum([0, *(by_default - paid)[:-1]])
 
     def _count(self, part: Cases, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         """Add up what the rules cover. Return the rule that decides each case, and the one that would without it."""
@@ -303,7 +314,8 @@ class _Measurer:
         weights, default, total = self._weights[:-1], self._answers[-1], self._class_weights.sum()
         gains = weights[np.arange(len(weights)), self._answers[:-1]] - weights[:, default]
         decided, right = np.cumsum([0, *weights.sum(axis=1)]), np.cumsum([self._class_weights[default], *gains])
-        return tuple(map(Prefix, (decided / total).tolist(), (right / total).tolist()))
+        saved = (self._costs[0] - self._costs) / (self._costs[0] or 1)
+        return tuple(map(Prefix, (decided / total).tolist(), (right / total).tolist(), saved.tolist()))
 
 
 def group_rows(

@@ -56,10 +56,14 @@ class ClassMeasures:
 
 @dataclass(frozen=True)
 class Prefix:
-    """The list cut short after some rule: the share of rows that its rules decide, and its accuracy."""
+    """The list cut short after some rule: the share of rows that its rules decide, and its accuracy.
+
+    `saved` is the share of the default's mistakes that its rules put right, weighed by the list's goal.
+    """
 
     coverage: float
     accuracy: float
+    saved: float
 
 
 @dataclass(frozen=True)

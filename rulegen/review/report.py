@@ -1,7 +1,5 @@
 """One self-contained HTML page that presents a rule list and how it does on a table."""
 
-import base64
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,14 +10,14 @@ import pandas as pd
 
 from rulegen.errors import ExportError
 from rulegen.export.code import javascript
-from rulegen.export.documents.html import render_html
+from rulegen.export.context import list_comments, signature
+from rulegen.export.documents.html import fields_of, render_page
 from rulegen.language.source import Document
-from rulegen.logic.axes import another_text
-from rulegen.model import OUTPUTS, DecisionList, Input, Label, Row
+from rulegen.model import OUTPUTS, DecisionList, Label, Row
 from rulegen.options import Options
 from rulegen.review.check import findings_in
 from rulegen.review.evaluate import measure, monitoring_alone
-from rulegen.review.evaluation import Evaluation, Prefix
+from rulegen.review.evaluation import Evaluation
 from rulegen.scoring.counting import Cases
 from rulegen.templating import template_source
 
@@ -46,9 +44,14 @@ def report_page(
     findings, flagged = findings_in(document, cases, quotes_rare_values=examples > 0), defaultdict(list)
     for finding in findings:
         flagged[finding.rule].append(finding)
-    script, no_form = _script(model)
-    return render_html(
-        "page",
+    (scripts, no_form), numbers = _scripts(model), {each.name: at for at, each in enumerate(model.used_inputs)}
+    return render_page(
+        "report",
+        scripts,
+        comments=list_comments(model),
+        signature=signature(model),
+        places={rule.id: place for place, rule in enumerate(model.all_rules, 1)},
+        tested=[[numbers[name] for name in model.inputs_of(rule.conditions)] for rule in model.all_rules],
         model=model,
         title=title or f"Rules that decide “{model.target}”",
         rules_name=rules_name,
@@ -60,30 +63,22 @@ def report_page(
         risk_tables=[risk.lines(risk.outcomes), risk.lines(risk.groups)] if risk else (),
         goal=evaluation and _goal_figures(evaluation),
         shown_classes=evaluation and _largest_classes(evaluation),
-        curves=evaluation and _curves(evaluation.steps),
+        curves=evaluation and _curves(evaluation),
         findings=findings,
         flagged=dict(flagged),
         examples=_example_rows(model, cases, examples) if examples and evaluation else None,
-        fields=[_field(model, declared) for declared in model.used_inputs],
+        fields=fields_of(model),
         no_form=no_form,
-        style=template_source("report/page.css"),
-        script=script,
-        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _script(model: DecisionList) -> tuple[str, str | None]:
-    """Return the page's script, and the reason if JavaScript cannot run this list."""
-    sorting = template_source("report/sorting.js")
+def _scripts(model: DecisionList) -> tuple[list[str], str | None]:
+    """Return the page's scripts, and the reason if JavaScript cannot run this list."""
+    *form, table = map(template_source, ("pages/fields.js", "report/form.js", "report/table.js"))
     try:
-        return "\n".join([javascript.render(model, OUTPUTS), template_source("report/form.js"), sorting]), None
+        return [javascript.render(model, OUTPUTS), *form, table], None
     except ExportError as error:
-        return sorting, str(error)
-
-
-def _field(model: DecisionList, declared: Input) -> tuple[Input, tuple[str, ...], str]:
-    choices = model.known_values[declared.name]
-    return declared, choices, another_text(choices)
+        return [table], str(error)
 
 
 def _largest_classes(evaluation: Evaluation) -> list[int]:
@@ -99,10 +94,12 @@ class Curve(NamedTuple):
     y_ticks: list[tuple[float, str]]
 
 
-def _curves(steps: Sequence[Prefix]) -> dict[str, Curve]:
+def _curves(evaluation: Evaluation) -> dict[str, Curve]:
     """The two get a plot each, since accuracy may move by a few points where coverage moves by tens."""
+    steps = evaluation.steps
+    name, field = ("Mistakes saved, weighed by the goal", "saved") if evaluation.goal else ("Accuracy", "accuracy")
     return {
-        "Accuracy": _curve([step.accuracy for step in steps]),
+        name: _curve([max(getattr(step, field), 0) for step in steps]),
         "Rows decided by a rule": _curve([step.coverage for step in steps]),
     }
 

@@ -3,10 +3,10 @@
 It works alike on the rows of a frame and on the groups of rows that a database returns.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,16 @@ from rulegen.columns.encoding import encode, series_of, values_of
 from rulegen.columns.required import actual_labels, input_columns
 from rulegen.errors import OptionError, TableError
 from rulegen.model import DecisionList, Decisions, Kind, Label, Rule
+from rulegen.model.conditions import combined
 from rulegen.model.figures import expected_share
 from rulegen.scoring.matching import covers, first_matches, holders, pack, unpack
 
 # Rows times rules in one chunk, which keeps each array of covers near 16 MB.
 _CHUNK_BITS = 1 << 27
 _FEWEST_CHUNK_ROWS = 1 << 15
+
+
+T = TypeVar("T")
 
 
 class Count(NamedTuple):
@@ -40,6 +44,7 @@ class Cases:
 
     A case stands for `repeats` rows, or else for one. If rows are weighted, `weights` holds the sum of a case's
     weights; `squares` holds the sum of their squares, unless a case is one row.
+    With a `memory`, which holds while the columns stay, no rule is tested twice.
     """
 
     actual: Classes
@@ -47,6 +52,7 @@ class Cases:
     repeats: np.ndarray | None = None
     weights: np.ndarray | None = None
     squares: np.ndarray | None = None
+    memory: dict[Any, Any] | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.actual.values)
@@ -76,25 +82,63 @@ class Cases:
             None if part is None else part[positions] for part in (self.repeats, self.weights, self.squares)
         )
         actual = self.actual.take(positions)
-        return replace(self, actual=actual, columns=columns, repeats=repeats, weights=weights, squares=squares)
+        return replace(
+            self, actual=actual, columns=columns, repeats=repeats, weights=weights, squares=squares, memory=None
+        )
 
     def labelled(self) -> Self:
         missing = self.actual.missing()
-        return self.take(np.flatnonzero(~missing)) if missing.any() else self
+        if not missing.any():
+            return self
+        if self.memory is None:
+            return self.take(np.flatnonzero(~missing))
+        key = ("labelled", *self.columns)
+        part = self._remembered(key, lambda: replace(self.take(np.flatnonzero(~missing)), memory={}))
+        return replace(part, actual=replace(self.actual, values=self.actual.values[~missing]))
+
+    def _remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        if self.memory is None:
+            return work()
+        if key not in self.memory:
+            self.memory[key] = work()
+        return self.memory[key]
 
     def covers(self, rules: Sequence[Rule]) -> np.ndarray:
         """Return for each rule the set of cases that meet it."""
-        return covers(rules, self.columns, len(self))
+        if self.memory is None or not rules:
+            return covers(rules, self.columns, len(self))
+        new = [rule for rule in rules if rule.conditions not in self.memory]
+        if new:
+            self.memory.update(
+                zip((rule.conditions for rule in new), covers(new, self.columns, len(self)), strict=True)
+            )
+        return np.array([self.memory[rule.conditions] for rule in rules])
 
     def chunks(self, model: DecisionList) -> Iterator[tuple[slice, Self]]:
         """Yield the cases in parts so small that the covers of all the rules fit in memory."""
         step = max(_CHUNK_BITS // len(model.all_rules), _FEWEST_CHUNK_ROWS)
+        if step >= len(self) or self.memory is not None:
+            return iter([(slice(None), self)])
         return ((part := slice(start, start + step), self.take(part)) for start in range(0, len(self), step))
 
     def deciders(self, model: DecisionList) -> np.ndarray:
         """Return for each case the position in `model.all_rules` of the rule that decides it."""
-        parts = (holders(first_matches(part.covers(model.all_rules)), len(part)) for _, part in self.chunks(model))
-        return np.concatenate([np.empty(0, np.int32), *parts])
+
+        def work() -> np.ndarray:
+            parts = (holders(first_matches(part.covers(model.all_rules)), len(part)) for _, part in self.chunks(model))
+            return np.concatenate([np.empty(0, np.int32), *parts])
+
+        return self._remembered(("deciders", *(rule.conditions for rule in model.rules)), work)
+
+    def forget_all_but(self, *models: DecisionList) -> None:
+        """Keep the memory from growing with every edit."""
+        wanted: set[Any] = {rule.conditions for model in models for rule in model.all_rules}
+        wanted |= {("deciders", *(rule.conditions for rule in model.rules)) for model in models}
+        for key, found in list((self.memory or {}).items()):
+            if isinstance(found, Cases) and key[1:] == tuple(self.columns):
+                found.forget_all_but(*models)
+            elif key not in wanted and self.memory:
+                del self.memory[key]
 
     def size(self, chosen: np.ndarray) -> int:
         """Return the number of rows in a set of cases."""
@@ -148,6 +192,18 @@ class Cases:
     @cached_property
     def _sets_by_label(self) -> dict[Label, np.ndarray]:
         return {}
+
+
+def stakes(cases: Cases, rule: Rule, among: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield for each test of a rule the set of cases for which it alone settles the rule, and those that pass it."""
+    passed = cases.covers([Rule("", (test,), "") for test in rule.tests])
+
+    def meeting(at: int, forced: np.ndarray) -> np.ndarray:
+        sets = iter([*passed[:at], forced, *passed[at + 1 :]])
+        return combined(rule.conditions, lambda _: next(sets), np.bitwise_and.reduce, np.bitwise_or.reduce)
+
+    for at, own in enumerate(passed):
+        yield among & meeting(at, among) & ~meeting(at, np.zeros_like(among)), own
 
 
 def cases_in(model: DecisionList, frame: pd.DataFrame, weight: Any = None, *, needs_target: bool = True) -> Cases:

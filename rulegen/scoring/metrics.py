@@ -205,7 +205,10 @@ def wilson_interval(correct: float, rows: float) -> tuple[float, float]:
         return 0.0, 1.0
     centre, widened = correct + _Z_95**2 / 2, rows + _Z_95**2
     spread = _Z_95 * math.sqrt(correct * max(rows - correct, 0) / rows + _Z_95**2 / 4)
-    return max(float((centre - spread) / widened), 0.0), min(float((centre + spread) / widened), 1.0)
+    # At either end, rounding must not leave the share itself outside.
+    return float((centre - spread) / widened) * (correct > 0), 1.0 if correct >= rows else float(
+        (centre + spread) / widened
+    )
 
 
 def ratio(part: float, whole: float) -> float | None:

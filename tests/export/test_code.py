@@ -89,7 +89,7 @@ def test_python_is_clean_under_ruff_and_mypy(tmp_path):
     # A random rule may contradict itself, which mypy rightly notices.
     (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-drawn.*]\ndisable_error_code = comparison-overlap, operator\n")
     for command in (
-        ["ruff", "check", "--isolated", "--extend-select", "B,I,UP", "."],
+        ["ruff", "check", "--isolated", "--extend-select", "B,I,UP", "--per-file-ignores", "drawn/*:PIE,SIM,PLR", "."],
         ["ruff", "format", "--isolated", "--diff", "plain"],
         ["mypy", "--strict", "--explicit-package-bases", "."],
     ):

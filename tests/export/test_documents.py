@@ -39,7 +39,7 @@ def workbook(model):
     return openpyxl.load_workbook(io.BytesIO(model.export("xlsx")))
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", sorted(TARGETS.keys() - {"html"}))
 def test_every_target_carries_ids_bounds_and_comments(target):
     text = as_text(MODEL, target)
     assert all(

@@ -38,7 +38,7 @@ def test_a_format_1_file_may_use_a_later_keyword_as_a_name(word):
         f"format 1 target y input c: text input {word}: number rule {word}: if {word} > 1 and {word} is not missing "
         f'then "a" rule b: if 0 < {word} <= 1 and {word} in (1) then "b" default "c"'
     )
-    assert [model.first_match(lambda rule, x=x: rule.holds({word: x})).id for x in (2, 1, 0)] == [word, "b", "default"]
+    assert [model.decide({word: x}).id for x in (2, 1, 0)] == [word, "b", "default"]
     assert loads(str(model)) == model
     assert loads(f'format 1 target {word} input x: number default "c"').target == word
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 
 import pytest
 from support import brute_force
@@ -65,7 +64,7 @@ def test_a_mistake_in_a_file_has_its_place_as_data():
 def test_the_definition_of_a_match_is_the_obvious_one():
     for _, model in brute_force.small_lists(30):
         for row in brute_force.all_rows(model):
-            rule = model.first_match(partial(Rule.holds, row=row))
+            rule = model.decide(row)
             assert (rule.label, rule.id) == brute_force.decide(model, row)
 
 

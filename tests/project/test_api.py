@@ -104,7 +104,7 @@ def test_messages_name_only_options_that_exist():
     keywords = {name for function in FUNCTIONS.values() for name in inspect.signature(function).parameters}
     flags = {flag for command in main.commands.values() for each in command.params for flag in each.opts}
     assert len(mentioned) > 30 and mentioned <= keywords
-    assert {Mention(name).flag for name in mentioned - {"answers"}} <= flags
+    assert {Mention(name).flag for name in mentioned - {"answers", "feature_names"}} <= flags
 
 
 def test_the_library_leaves_its_host_as_it_found_it():

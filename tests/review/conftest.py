@@ -1,5 +1,6 @@
 import pytest
 from click.testing import CliRunner
+from support import browsers
 
 from rulegen.cli import main
 
@@ -54,3 +55,22 @@ def edit(folder):
         path.write_text(path.read_text().replace(old, new))
 
     return edit
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    with browsers.start(request.param) as session:
+        yield session
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def show(page, width=1280, height=800):
+        (tmp_path / "page.html").write_text(page, encoding="utf-8")
+        browser.get("about:blank")
+        browsers.resize(browser, width, height)
+        browser.get((tmp_path / "page.html").as_uri())
+        return browser
+
+    yield show
+    assert browser.name == "firefox" or browser.get_log("browser") == []

@@ -4,9 +4,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from support.brute_force import all_rows, as_table, decide, holds, small_lists
+from support.brute_force import all_rows, as_table, decide, small_lists
 
-from rulegen import OptionError, consult, loads
+from rulegen import UNKNOWN, OptionError, consult, loads
 
 
 def test_it_agrees_with_predict_and_asks_only_what_can_change_the_deciding_rule():
@@ -19,7 +19,11 @@ def test_it_agrees_with_predict_and_asks_only_what_can_change_the_deciding_rule(
             def answer(question, model=model, rows=rows, case=case, asked=asked):
                 possible = [row for row in rows if all(row[column] == case[column] for column in asked)]
                 assert question.column not in asked
-                assert any(
+                # Among alternatives, formulas and pieces, one test may make another needless.
+                is_plain = not (
+                    model.used_lets or model.searched or any(each.conditions != each.tests for each in model.rules)
+                )
+                assert not is_plain or any(
                     decide(model, row) != decide(model, row | {question.column: other[question.column]})
                     for row in possible
                     for other in possible
@@ -29,7 +33,7 @@ def test_it_agrees_with_predict_and_asks_only_what_can_change_the_deciding_rule(
 
             result = consult(model, ask=answer)
             assert (result.label, result.rule_id) == tuple(expected)
-            assert not any(holds(r.failed, case[r.failed.column]) for r in result.rejected if r.failed)
+            assert not any(rejection.rule.holds(model.with_lets(case)) for rejection in result.rejected)
 
 
 def test_a_dialogue_explains_itself_and_asks_again_after_a_bad_answer(run):
@@ -37,7 +41,7 @@ def test_a_dialogue_explains_itself_and_asks_again_after_a_bad_answer(run):
     result = run("consult", "loans.rules", typed="why\n1,250\n\n30\nrnt\nRENT\n")
     assert 'It decides outcome = "bad" if income < 20.' in result.stderr
     assert result.stderr.count("income?") == 4
-    assert 'home? ["own" or "rent"; unknown; why]' in result.stderr
+    assert 'home? ["own" or "rent"; unknown; missing; why]' in result.stderr
     assert 'Did you mean "rent"?' in result.stderr
     assert result.stdout.splitlines() == [
         'Decision: outcome = "bad"',
@@ -49,13 +53,38 @@ def test_a_dialogue_explains_itself_and_asks_again_after_a_bad_answer(run):
     ]
 
 
-def test_unknown_is_a_missing_value(run):
-    result = run("consult", "loans.rules", typed="unknown\n")
-    assert "home?" not in result.stderr
-    assert "renter needs income < 50, but it is unknown" in result.stdout
+def test_a_missing_value_fails_the_tests(run):
+    for result in (run("consult", "loans.rules", typed="missing\n"), run("consult", "loans.rules", "--set", "income=")):
+        assert "home?" not in result.stderr and "By the default" in result.stdout
+        assert "renter needs income < 50, but it is missing" in result.stdout
 
 
-@pytest.mark.parametrize(("typed", "value"), [("unknown", "unknown"), ("?", None), ('"boat"', "boat")])
+def test_what_is_not_known_leaves_the_decision_open(run, edit):
+    edit("income: number", 'income: number ask "What do they earn?"')
+    result = run("consult", "loans.rules", typed="?\nown\n")
+    assert "What do they earn? [" in result.stderr
+    assert result.stdout.splitlines()[:4] == [
+        'No decision yet: outcome may be "bad" or "good".',
+        "Knowing income would settle it.",
+        '  low gives "bad" if income < 20',
+        '  default gives "good" otherwise',
+    ]
+    answer = json.loads(run("consult", "loans.rules", "--set", "income=?", "--set", "home=?", "--json").stdout)
+    assert (answer["prediction"], answer["probability"], answer["unknown"]) == (None, None, ["income", "home"])
+
+
+def test_the_possible_rules_are_those_of_some_case_that_fits_the_answers():
+    for chance, model in small_lists(80):
+        rows = all_rows(model)
+        for case in chance.sample(rows, min(len(rows), 4)):
+            known = {name: value for name, value in case.items() if chance.random() < 0.5}
+            result = consult(model, ask=lambda question, known=known: known.get(question.column, UNKNOWN))
+            fitting = {decide(model, row)[1] for row in rows if known.items() <= row.items()}
+            possible = {rule.id for rule in result.possible}
+            assert possible >= fitting if model.used_lets or model.searched else possible == fitting
+
+
+@pytest.mark.parametrize(("typed", "value"), [("unknown", "unknown"), ("missing", None), ('"boat"', "boat")])
 def test_a_known_value_wins_over_a_word_of_the_dialogue(run, edit, typed, value):
     edit('("own"', '("unknown"')
     result = run("consult", "loans.rules", "--set", "income=30", "--json", typed=f"{typed}\n")

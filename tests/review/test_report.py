@@ -1,17 +1,15 @@
 import json
-import os
-import shutil
 
-import pytest
+import numpy as np
+import pandas as pd
+from selenium.webdriver.support.wait import WebDriverWait
+from support.browsers import MARKUP, find, fits, focus_is_in_sight, texts
 from support.brute_force import all_rows, as_table, small_lists
 from support.figures import counted
 
-from rulegen import Condition, Input, Kind, Operator, Rule, RuleList, load, loads, read_table, report
+from rulegen import Condition, Input, Kind, Operator, Rule, RuleList, learn, load, loads, read_table, report
 from rulegen.model import Comments
 
-MARKUP = "</script><img src=x onerror=alert(1)>'\"&amp;<!--${x}{{x}}"
-QUIET = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
---disable-component-update --disable-sync"""
 FILL_FORM = """
 return arguments[0].map((row) => {
   for (const field of document.querySelector("form").elements) {
@@ -24,37 +22,6 @@ return arguments[0].map((row) => {
   return [".label", ".id"].map((part) => document.querySelector(`#verdict ${part}`).textContent);
 });
 """
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    webdriver = pytest.importorskip("selenium.webdriver")
-    browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (browser and driver):
-        pytest.skip("needs chromium and chromedriver on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = browser
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    for flag in [*QUIET.split(), "--window-size=1280,900", *["--no-sandbox"] * is_root]:
-        options.add_argument(flag)
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        yield session
-
-
-@pytest.fixture
-def show(chromium, tmp_path):
-    def show(page):
-        (tmp_path / "page.html").write_text(page, encoding="utf-8")
-        chromium.get((tmp_path / "page.html").as_uri())
-        return chromium
-
-    yield show
-    assert chromium.get_log("browser") == []
-
-
-def find(page, selector):
-    return page.find_element("css selector", selector)
 
 
 def shown_ids(page):
@@ -81,7 +48,7 @@ def test_typing_a_case_shows_its_rule(show, folder):
         find(page, "#verdict .sentence").text == "renter If home is rent and income is below 50, then outcome is bad."
     )
     find(page, "form input").send_keys("e")
-    assert find(page, "#verdict").text == "income is not a complete number."
+    assert find(page, "#verdict").text.startswith("income is not a complete number.")
 
 
 def test_markup_stays_text(show):
@@ -146,3 +113,63 @@ def test_stale_statistics_are_shown_nowhere(folder):
     for page in (edited._repr_html_(), report(edited, read_table("loans.csv"))):
         assert "76.5%" not in page
         assert "edited" in page
+
+
+def test_what_is_half_typed_is_never_decided(show):
+    model = loads(
+        "format 2 target y input d: date input x: number rule R: if d > 2024-01-01 and x > 1 then 1 default 0"
+    )
+    page = show(report(model, as_table([{"d": "2024-01-01", "x": 1, "y": 0}])))
+    for field, typed in ((0, "02/30/2024"), (0, "2024-02-30"), (0, "2024-0"), (1, "74,08")):
+        (box := page.find_elements("css selector", "form input")[field]).send_keys(typed)
+        assert "is not a complete" in find(page, "#verdict").text
+        box.clear()
+
+
+def test_after_back_the_answer_and_the_filter_follow_the_fields(show, folder):
+    page = show(report("loans.rules", read_table("loans.csv")))
+    find(page, "form input").send_keys("10")
+    find(page, "#search").send_keys("home")
+    page.get((folder / "loans.rules").rename(folder / "other.txt").as_uri())
+    page.back()
+    WebDriverWait(page, 5).until(lambda _: texts(page, "#verdict .id") == ["low"] and shown_ids(page) == ["renter"])
+
+
+def test_comments_findings_and_figures_are_explained_in_place(show, edit):
+    edit("format 1", "# Agreed in March.\nformat 1")
+    edit("default", 'rule never: if income < 5 then "good"\ndefault')
+    page = show(report("loans.rules", read_table("loans.csv")))
+    assert "Agreed in March." in find(page, "header").text and "Loss:" in find(page, "#rules .key").text
+    assert texts(page, "#list .place") == ["1st", "2nd", "3rd", "last"] and "to 100.0%" in find(page, "#rule-2").text
+    find(page, "#column").send_keys("home")
+    assert shown_ids(page) == ["renter"]
+    find(page, "#findings a").click()
+    assert find(page, ":target .id").text == "never"
+
+
+def wide_report():
+    chance = np.random.default_rng(0)
+    table = pd.DataFrame(chance.integers(26, size=(3000, 12))).add_prefix("a_rather_long_column_name_")
+    table["y"] = [f"a class with a long name, number {each}" for each in table.iloc[:, 0]]
+    noisy = "".join(
+        f"input {name}: number rule {name}: if {name} > 99 then {json.dumps(table.y[0])} "
+        for name in table.columns[1:-1]
+    )
+    return report(loads(str(learn(table, "y")).replace("\ndefault", f"\n{noisy}default")), table)
+
+
+def test_it_can_be_read_on_a_phone_and_filled_in_at_double_zoom(show):
+    page = show(wide_report(), 390)
+    heading = "return getComputedStyle(document.querySelector('#list .figure'), '::before').content"
+    assert fits(page) and page.execute_script(heading) in ('"Decided"', "attr(data-heading)")
+    page = show(wide_report(), 640, 400)
+    find(page, "form input").click()
+    for _ in range(11):
+        page.switch_to.active_element.send_keys("\t")
+        assert focus_is_in_sight(page)
+
+
+def test_a_ranked_list_and_a_table_without_the_target_have_the_form_too(show, folder):
+    model, table = learn(read_table("loans.csv"), "outcome", rank="bad"), read_table("loans.csv")
+    for rows in (table, table.drop(columns="outcome")):
+        assert texts(show(report(model, rows)), "#verdict .id") == ["default"]

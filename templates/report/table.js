@@ -4,6 +4,7 @@ if (document.getElementById("list")) {
   const rules = [...list.rows];
   const search = document.getElementById("search");
   const outcome = document.getElementById("outcome");
+  const column = document.getElementById("column");
   const buttons = document.querySelectorAll("#rules th button");
   const texts = rules.map((rule) => rule.querySelector(".rule").textContent.toLowerCase());
   let inOrder = true;
@@ -12,7 +13,7 @@ if (document.getElementById("list")) {
     const shown = rules.filter((rule) => !rule.hidden).length;
     document.getElementById("view").textContent = [
       shown < rules.length ? `The filter hides ${rules.length - shown} of ${rules.length} entries.` : "",
-      inOrder ? "" : "Sorted for reading: the rules are still tried in the order of their numbers.",
+      inOrder ? "" : "Sorted for reading: the rules are still tried in the order 1st, 2nd and so on.",
     ].join(" ").trim();
   };
 
@@ -20,7 +21,8 @@ if (document.getElementById("list")) {
     const words = search.value.toLowerCase().split(/\s+/);
     rules.forEach((rule, position) => {
       const found = words.every((word) => texts[position].includes(word));
-      rule.hidden = !found || (outcome.value !== "" && rule.dataset.outcome !== outcome.value);
+      const tests = column.value === "" || rule.dataset.columns.split(" ").includes(column.value);
+      rule.hidden = !found || !tests || (outcome.value !== "" && rule.dataset.outcome !== outcome.value);
     });
     describe();
   };
@@ -40,12 +42,15 @@ if (document.getElementById("list")) {
   };
 
   const clearFilter = () => {
-    search.value = outcome.value = "";
+    search.value = outcome.value = column.value = "";
     filter();
   };
 
   search.addEventListener("input", filter);
   outcome.addEventListener("change", filter);
+  column.addEventListener("change", filter);
+  addEventListener("pageshow", () => setTimeout(filter));
   buttons.forEach((button) => button.addEventListener("click", () => sort(button)));
-  document.getElementById("verdict")?.addEventListener("click", (event) => event.target.href && clearFilter());
+  // A link may lead to a rule that the filter hides.
+  document.addEventListener("click", (event) => event.target.hash?.startsWith("#rule-") && clearFilter());
 }
