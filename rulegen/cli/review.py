@@ -24,6 +24,7 @@ from rulegen.cli.output import (
     output_option,
     showing_failure,
 )
+from rulegen.cli.process import quick_start
 from rulegen.errors import OptionError, did_you_mean
 from rulegen.model import DecisionList, format_name, format_value
 from rulegen.wording import counted, listed
@@ -171,7 +172,8 @@ def edit(rules: str, data: str, options: dict[str, Any]) -> None:
     Example:
       rulegen edit loans.rules loans.csv --test march.csv
     """
-    workbench.edit(rules, data, **options)
+    with quick_start():
+        workbench.edit(rules, data, **options)
 
 
 def _answers(model: DecisionList, settings: Iterable[str]) -> dict[str, object]:
