@@ -238,10 +238,14 @@ def consult(
 @dataclass(eq=False)
 class Verify(Threads, Outputs):
     model: Rules
-    db: str | None = declared(None, "Run the SQL on this SQLite, DuckDB, PostgreSQL or MySQL database.", "URL")
+    db: str | None = declared(None, "Run the SQL on this database, of any dialect that is exported.", "URL")
     _: KW_ONLY
     table: str | None = declared(None, "Check the rows of this table of the database, not made-up ones.", "NAME")
-    to: str | None = declared(None, "Run the code in this language.", "[python|javascript|java]")
+    to: str | None = declared(
+        None, "Run this export: python, javascript, java, zen, jsonlogic, clips or formula.", "NAME"
+    )
+    exact_names: bool = declared(False, "With a table, as for export.")
+    time_zone: str | None = declared(None, "With a table, as for export.", "ZONE")
 
 
 @taking(Verify)
@@ -249,7 +253,15 @@ def verify(call: Verify) -> Verification:
     """Run an export on its real engine, and compare every answer with that of `explain`."""
     from rulegen.verification.verify import verify_export
 
-    return verify_export(RuleList.of(as_model(call.model)), call.outputs, call.db, call.to, call.table)
+    return verify_export(
+        RuleList.of(as_model(call.model)),
+        call.outputs,
+        call.db,
+        call.to,
+        call.table,
+        exact_names=call.exact_names,
+        time_zone=call.time_zone,
+    )
 
 
 def _cases(model: DecisionList, table: Table, reading: Reading) -> Cases:

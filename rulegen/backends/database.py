@@ -13,10 +13,11 @@ import pandas as pd
 import pyarrow as pa
 
 from rulegen.errors import EngineError, did_you_mean, option
-from rulegen.export.sql.dialects import DIALECTS
+from rulegen.export.sql.dialects import dialect_named
 from rulegen.export.sql.writer import quote_table
 from rulegen.files import explain_unreadable
 from rulegen.parallel import interruptibly, thread_count
+from rulegen.wording import listed
 
 Record = tuple[Any, ...]
 
@@ -33,6 +34,13 @@ _SCHEMES = {
     "mysql": ("mysql", "pymysql"),
     "mariadb": ("mysql", "pymysql"),
 }
+# The warehouses that only `verify` can reach, through a driver that the user installs.
+_WAREHOUSES = {
+    **{name: name for name in ("bigquery", "clickhouse", "oracle", "snowflake", "trino")},
+    "clickhousedb": "clickhouse",
+    "databricks": "spark",
+    "mssql": "sqlserver",
+}
 _READ_ONLY = {
     "sqlite": "PRAGMA query_only = ON",
     "postgresql": "SET TRANSACTION READ ONLY",
@@ -44,7 +52,8 @@ class Database(ABC):
     """An open connection. `dialect` is its name among the export's dialects, and `title` is safe to print."""
 
     def __init__(self, url: Any) -> None:
-        self.dialect = _SCHEMES[url.get_backend_name()][0]
+        self.is_warehouse = (scheme := url.get_backend_name()) in _WAREHOUSES
+        self.dialect = _WAREHOUSES[scheme] if self.is_warehouse else _SCHEMES[scheme][0]
         self.title: str = url.set(query={}).render_as_string(hide_password=True)
         in_query = (value for key, values in url.normalized_query.items() if _is_secret(key) for value in values)
         secrets = filter(None, (url.password, *in_query))
@@ -73,7 +82,7 @@ class Database(ABC):
             self._execute(sql)
 
     def quote_table(self, table: str) -> str:
-        return quote_table(table, DIALECTS[self.dialect])
+        return quote_table(table, dialect_named(self.dialect))
 
     def columns(self, table: str) -> list[str]:
         """Return the names of a table's or a view's columns. An absent table is an error that names it."""
@@ -91,6 +100,8 @@ class Database(ABC):
             raise EngineError(f'{self.title}: this needs the package "{error.name}". {remedy}') from None
         except Exception as error:  # Drivers share no base class, and some let out OSError, TypeError or ValueError.
             cause = getattr(error, "orig", None) or error
+            if type(error).__name__ == "NoSuchModuleError":
+                raise EngineError(f"{self.title}: install this database's dialect for SQLAlchemy first.") from None
             if getattr(cause, "sqlite_errorname", None) == "SQLITE_INTERRUPT":
                 raise KeyboardInterrupt from None
             numbered = len(cause.args) == 2 and isinstance(cause.args[0], int)
@@ -164,7 +175,7 @@ class _Alchemy(Database):
             # In the mode `ro`, a file with a write-ahead log would be left with two more files beside it.
             address = f"{sqlite_uri(file.resolve())}?mode=rw" if file else "file::memory:"
             url, options["creator"] = sqlalchemy.make_url("sqlite://"), lambda: _open_sqlite(address)
-        else:
+        elif not self.is_warehouse:
             driver = url.drivername.partition("+")[2] or _SCHEMES[url.get_backend_name()][1]
             url = url.set(drivername=f"{self.dialect}+{driver}")
             if driver in ("psycopg", "psycopg2"):
@@ -245,10 +256,10 @@ def _parse(url: str) -> Any:
             f"{option.db} is not a database URL. Write one such as sqlite:///sales.db or postgresql://user:password@host/name."
         ) from None
     scheme = parsed.get_backend_name()
-    if scheme not in _SCHEMES:
+    if scheme not in (known := {*_SCHEMES, *_WAREHOUSES}):
         raise EngineError(
-            f'rulegen cannot connect to "{scheme}" databases.{did_you_mean(scheme, _SCHEMES)} '
-            "It knows sqlite, duckdb, postgresql, mysql and mariadb."
+            f'rulegen cannot connect to "{scheme}" databases.{did_you_mean(scheme, known)} '
+            f"It knows {listed(sorted(known))}."
         )
     if parsed.password is not None and url.count("@") > 1 + (parsed.username or "").count("@"):
         raise EngineError("The database URL has a second @. In a password or an option, write it as %40.")

@@ -71,7 +71,7 @@ def count_patterns(
         keys.setdefault(by, _month(table, by) if table.kinds[by] is Kind.DATE else table.value(by))
     tested = {need.name: need.column for need in needs if need.name not in unread}
     words = _words(
-        SqlWriter(model, table.dialect_name, tested),
+        SqlWriter(model, table.dialect, tested),
         [_only(rule, lambda each: each not in left) for rule in model.rules],
     )
     words = words or ["0 + 0"]  # A query must group by something.

@@ -1,8 +1,9 @@
 """A Spark DataFrame, which is queried in place and scored by a native expression: lazily, and so as a stream too."""
 
 import re
+import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import pandas as pd
@@ -45,10 +46,12 @@ class SparkTable(StoredTable):
         return f"collate({column}, 'UTF8_BINARY')" if self.types[name].startswith("string collate") else column
 
     def _fetch(self, sql: str, stream: bool) -> list[pd.Series]:
-        pattern = sql.replace("{", "{{").replace("}", "}}").replace(_FRAME_MARK, "{frame}")
-        with spark_errors():
-            # Spark makes a view of the frame and drops it, which would uncache the caller's own frame.
-            result = self._frame.sparkSession.sql(pattern, frame=self._frame.where("1 = 1"))
+        view, session = f"{_SCRATCH}{secrets.token_hex(6)}", self._frame.sparkSession
+        with spark_errors(), ExitStack() as stack:
+            # Dropping a view of the frame itself would uncache the caller's own frame.
+            self._frame.where("1 = 1").createTempView(view)
+            stack.callback(session.catalog.dropTempView, view)
+            result = session.sql(sql.replace(_FRAME_MARK, view))
             if hasattr(result, "toArrow"):
                 return list(map(as_series, result.toArrow().columns))
             return list(map(packed, zip(*result.collect(), strict=True)))
@@ -77,7 +80,7 @@ def scored(model: DecisionList, frame: Any, outputs: Sequence[Output]) -> Any:
     table = SparkTable(frame)
     needs = required_columns(model, table.names)
     inputs = {need.name: f"{_SCRATCH}{at}" for at, need in enumerate(needs)}
-    writer, decider = SqlWriter(model, "spark", inputs), f"{_SCRATCH}decider"
+    writer, decider = SqlWriter(model, table.dialect, inputs), f"{_SCRATCH}decider"
     readings = [f"{_reading(table, need)} AS {inputs[need.name]}" for need in needs]
     with spark_errors():
         frame = frame.selectExpr("*", *readings).selectExpr("*", f"{writer.position()} AS {decider}")

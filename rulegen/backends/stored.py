@@ -123,6 +123,10 @@ class DatabaseTable(StoredTable):
 def open_table(url: str, table: str) -> Iterator[StoredTable]:
     """Open a table or a view, read-only."""
     with connect(url) as database, reworded():
+        if database.is_warehouse:
+            raise EngineError(
+                f"{database.title}: only verify can use this kind of database. Save the table as Parquet."
+            )
         if database.dialect == "postgresql":
             # Otherwise a scan may start where another one stands, and number the rows differently.
             database.run("SET synchronize_seqscans = off")

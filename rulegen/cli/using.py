@@ -14,7 +14,7 @@ from rulegen.api.files import load
 from rulegen.cli.flags import flags_of
 from rulegen.cli.output import FOUND_SOMETHING, emit, note, output_option
 from rulegen.errors import ExportWarning, OptionError
-from rulegen.export.targets import Export
+from rulegen.export.targets import TARGETS, Export
 from rulegen.files import check_output
 from rulegen.options import Predicting
 from rulegen.wording import counted
@@ -57,7 +57,9 @@ def predict(rules: str, data: str, output: str | None, options: dict[str, Any]) 
 @click.option("--check", is_flag=True, help="Write nothing, and fail unless the file after -o is up to date.")
 @flags_of(Export, without=["check"])
 def export(rules: str, output: str | None, check: bool, options: dict[str, Any]) -> None:
-    """Write a rule list as SQL, code, DMN, PMML, a workbook or JSON.
+    """Write a rule list as SQL, code, a rule engine's format, a workbook, a questionnaire or JSON.
+
+    With --dbt and -o NAME.sql, the model's schema and unit test go to NAME.schema.yml.
 
     \b
     Examples:
@@ -66,21 +68,35 @@ def export(rules: str, output: str | None, check: bool, options: dict[str, Any])
     """
     if check and output is None:
         raise OptionError("--check needs the exported file, after -o.")
-    if output is not None:
-        if not check:
-            check_output(output, [rules, options.get("template")])
-        if options.get("to") == "java" and output.endswith(".java"):
-            options.setdefault("class_name", Path(output).stem)
-    elif options.get("to") == "xlsx" and sys.stdout.isatty():
+    if output is None and options.get("to") == "xlsx" and sys.stdout.isatty():
         raise OptionError("A workbook cannot be shown in a terminal. Name a file with -o.")
+    files = {output: options} if output is None else _files_of(output, options)
+    for name in filter(None, () if check else files):
+        check_output(name, [rules, options.get("template")])
+    model = load(rules)
     with warnings.catch_warnings(record=True, action="always", category=ExportWarning) as caught:
-        exported = load(rules).export(**options, check=output if check else None)
-    if check:
-        note(f"{output} is up to date.")
-    else:
-        emit(exported, output)
+        exported = {path: model.export(**own, check=path if check else None) for path, own in files.items()}
+    for path, content in exported.items():
+        if check:
+            note(f"{path} is up to date.")
+        else:
+            emit(content, path)
     for warning in caught or ():
         note(f"Note: {warning.message}")
+
+
+def _files_of(output: str, options: dict[str, Any]) -> dict[str | None, dict[str, Any]]:
+    """Return the options for each file that an export makes. Java and dbt name things as their files."""
+    path = Path(output)
+    if options.get("to") == "java" and path.suffix == ".java":
+        return {output: {"class_name": path.stem} | options}
+    if not (options.get("dbt") and path.suffix == ".sql"):
+        return {output: options}
+    schema = path.with_suffix(".schema.yml")
+    if schema.is_file() and not schema.read_bytes().startswith(b"# Written by rulegen"):
+        raise OptionError(f"{schema} was not written by rulegen, and would be overwritten. Give it another name.")
+    shared = {name: value for name, value in options.items() if name in (*TARGETS["dbt-schema"].options, "outputs")}
+    return {output: options, str(schema): shared | {"to": "dbt-schema", "model_name": path.stem}}
 
 
 @click.command()

@@ -14,6 +14,7 @@ from rulegen.export.context import Filters, context, evidence, heading
 from rulegen.export.documents import xml
 from rulegen.export.documents.dmn import literal as feel
 from rulegen.export.quoting import one_line
+from rulegen.export.sql.dialects import dialect_named
 from rulegen.export.sql.writer import SqlWriter
 from rulegen.files import PathLike, explain_unreadable
 from rulegen.language.printer import format_conditions, format_share
@@ -40,7 +41,7 @@ def render(model: DecisionList, outputs: Sequence[Output], *, template: PathLike
 
 
 def _filters(model: DecisionList, dialect: str | None) -> Filters:
-    writer = cache(partial(SqlWriter, model, dialect))
+    writer = cache(lambda: SqlWriter(model, dialect_named(dialect)))
     identifiers = variables(
         [*model.inputs_of(model.conditions), *(let.name for let in model.used_lets)], Naming("_".join)
     )

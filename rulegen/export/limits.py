@@ -1,9 +1,10 @@
 """Refusals that several targets share. What a target cannot express is an error, never a quiet change."""
 
+import datetime
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rulegen.errors import ExportError, Mention, OptionError
 from rulegen.export.quoting import one_line
@@ -56,12 +57,12 @@ def without_or(rule_id: str, clauses: Sequence[Clause], target: str) -> list[tup
     return conjunctions(clauses)
 
 
-def refuse_arithmetic(model: DecisionList, target: str) -> None:
-    """For a target that calculates in decimals. Whole days are the same there."""
+def refuse_arithmetic(model: DecisionList, target: str, how: str = "calculates in decimals") -> None:
+    """For a target whose numbers differ from 64-bit floats. Whole days are the same there."""
     for let in (let for let in model.used_lets if not is_days(let.formula, model.kinds)):
         raise ExportError(
-            f"let {one_line(str(let))}: {target} calculates in decimals, and rulegen in 64-bit floats, so a row on a "
-            f"threshold could get another answer. Make {one_line(format_name(let.name))} an input, and pass it in."
+            f"let {one_line(str(let))}: {target} {how}, and rulegen uses 64-bit floats, so a row on a threshold "
+            f"could get another answer. Make {one_line(format_name(let.name))} an input, and pass it in."
         )
 
 
@@ -72,6 +73,13 @@ def refuse_inexact_numbers(model: DecisionList, target: str) -> None:
                 f"{place}: {target} compares 64-bit floats, which cannot hold {value} exactly. "
                 "Round it to 15 digits or, if it is a code, declare it as text."
             )
+
+
+def fits_a_cell(value: Any) -> bool:
+    """Spreadsheets keep 15 digits of a number, and disagree on the days before March 1900."""
+    if isinstance(value, datetime.date):
+        return (value.year, value.month) >= (1900, 3)
+    return not isinstance(value, int | float) or float(f"{value:.15g}") == value
 
 
 def output_names(model: DecisionList, outputs: Sequence[Output], chosen: Mapping[str, str], *taken: str) -> list[str]:

@@ -1,12 +1,17 @@
 """Text and numbers as literals, in the few styles that the targets need between them."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+
+from rulegen.model import Value
+from rulegen.model.values import capitals
 
 Quote = Callable[[str], str]
 
 _SHORT_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _EXACT_DIGITS = 15
+# The capitals that every `lower` which knows Unicode gets right.
+COMMON_CAPITALS = "A-Z\xc0-\u012f\u0131-\u017f\u0386-\u03a1\u03a4-\u03ab\u0400-\u042f"
 
 
 def doubling(opening: str, closing: str | None = None) -> Quote:
@@ -65,3 +70,10 @@ def sql_number(value: float) -> str:
     digits = number(value)
     is_long = len(digits.lstrip("-").replace(".", "")) > _EXACT_DIGITS
     return f"{digits}e0" if is_long and "e" not in digits else digits
+
+
+def capitals_left(values: Iterable[Value], lowered: str) -> list[tuple[str, str]]:
+    """Return each capital of the values' letters with its small letter, but for those that match `lowered`."""
+    wanted = set("".join(map(str, values)))
+    wanted |= {"i"} if "\u0307" in wanted else set()  # Some make an i and a dot of İ.
+    return [(big, small) for big, small in capitals().items() if small in wanted and not re.match(lowered, big)]

@@ -45,6 +45,7 @@ class _Reader:
             each.get("name", ""): each.get("label" if self._is_ours else "name", "")
             for each in self._root.iter("inputData")
         }
+        self._variables = {each.get("name"): each for each in self._root.iter("variable")}
         self._inputs, self._lets = dict[str, Input](), dict[str, Let]()
 
     def rule_list(self, target: str | None, default: str | None) -> RuleList:
@@ -129,13 +130,14 @@ class _Reader:
     def _column(self, column: Element) -> str:
         """Declare what a column of the table tests, and return its name."""
         expression = column.find("inputExpression")
-        kind = _KINDS.get(("" if expression is None else expression.get("typeRef", "")).rpartition(":")[2])
+        kind = _kind_of(expression)
         values = self._known_values(column.find("inputValues")) if kind is Kind.TEXT else ()
 
         def declare(text: str, kind: Kind | None) -> str:
             read = input_read(text.strip(), self._declared)
             name = self._declared.get(read.name) or read.name
-            self._inputs[name] = replace(read, name=name, kind=cast(Kind, kind), values=values)
+            own = kind or _kind_of(self._variables.get(read.name))
+            self._inputs[name] = replace(read, name=name, kind=cast(Kind, own), values=values)
             return name
 
         def read(text: str) -> str:
@@ -149,7 +151,9 @@ class _Reader:
     @staticmethod
     def _known_values(listing: Element | None) -> tuple[str, ...]:
         with suppress(ValueError):
-            tests = tests_in(unary_tests("" if listing is None else listing.findtext("text", ""), "") or ())
+            tests = tests_in(
+                unary_tests("" if listing is None else listing.findtext("text", "").removesuffix(',>= ""'), "") or ()
+            )
             return tuple(value for test in tests for value in test.values if isinstance(value, str))
         return ()
 
@@ -200,3 +204,7 @@ class _Reader:
 
     def _fault(self, element: Element, problem: str) -> RuleFileError:
         return self._source.error(self._offsets[element], problem)
+
+
+def _kind_of(element: Element | None) -> Kind | None:
+    return None if element is None else _KINDS.get(element.get("typeRef", "").rpartition(":")[2])

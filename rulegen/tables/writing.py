@@ -19,6 +19,7 @@ import pyarrow.compute as pc
 from rulegen.columns.conversion import decoded, kind_of_type, spelled
 from rulegen.columns.words import TEXT, spell, string_buffers
 from rulegen.errors import OutputError
+from rulegen.export.documents.xlsx import write_cell
 from rulegen.files import PathLike
 from rulegen.model import Kind
 from rulegen.model.values import PLAIN_FORMS
@@ -186,16 +187,14 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, formats: dict[type
         sheet.write_datetime(row, column, cell, formats.get(type(cell), formats[datetime.datetime]))
     elif len(text := spell(cell)) > _MAX_CELL_LENGTH:
         raise _too_large(f"{_MAX_CELL_LENGTH:,} characters in a cell, and row {row + 1} has more")
-    elif text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would copy this into the file as markup. Cut into runs, it is escaped like any other text.
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
     else:
-        sheet.write_string(row, column, text)
+        write_cell(sheet, row, column, text, None)
 
 
 def _is_sheet_number(cell: object) -> bool:
     if isinstance(cell, int | Decimal):
-        return len(Decimal(cell).as_tuple().digits) <= _MAX_DIGITS
+        whole, _, decimals = f"{Decimal(cell):f}".partition(".")
+        return len((whole + decimals.rstrip("0")).lstrip("-0")) <= _MAX_DIGITS
     return isinstance(cell, float) and math.isfinite(cell)
 
 

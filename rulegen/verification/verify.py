@@ -13,13 +13,13 @@ from rulegen.backends.database import Database, Record, connect
 from rulegen.backends.stored import reworded, table_in
 from rulegen.errors import EngineError, Mention, OptionError, did_you_mean, option
 from rulegen.export.quoting import one_line
-from rulegen.export.sql.dialects import DIALECTS
+from rulegen.export.sql.dialects import DIALECTS, dialect_named
 from rulegen.export.sql.writer import SqlWriter
+from rulegen.logic.probes import Probes, probes, typed_rows
 from rulegen.model import OUTPUTS, RULE_ID, Input, Kind, format_name, format_value
 from rulegen.model.outputs import known_outputs, outputs_with
 from rulegen.rule_list import RuleList
-from rulegen.verification.probes import Probes, probes
-from rulegen.verification.runtimes import RUNTIMES, Answer, as_answer
+from rulegen.verification.runtimes import RUNTIMES, Answer, as_answer, in_cells
 from rulegen.wording import counted, listed
 
 _KEPT_EXAMPLES = 10
@@ -28,6 +28,7 @@ _COLUMN_TYPES = {Kind.TEXT: "TEXT", Kind.NUMBER: "DOUBLE PRECISION", Kind.DATE: 
 # The character set is named, but not the collation: the server's default is the lenient one that must be survived.
 _MYSQL_TYPES = _COLUMN_TYPES | {Kind.TEXT: "LONGTEXT CHARACTER SET utf8mb4", Kind.DATE: "DATETIME"}
 _NAMED_RULES = 8
+_ROWS_A_QUERY = 80
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Disagreement:
 class Verification:
     """`examples` holds the first of the disagreements. `unreached` names the rules that decided no row.
 
-    `outputs` names those that were compared beside the label and the rule.
+    `outputs` names those that were compared beside the label and the rule. For a table, `plain_is_safe` says whether
+    the SQL without guards agrees too.
     """
 
     engine: str
@@ -58,6 +60,7 @@ class Verification:
     unreached: tuple[str, ...]
     notes: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
+    plain_is_safe: bool | None = None
 
     @property
     def ok(self) -> bool:
@@ -110,25 +113,42 @@ def _shown(value: Any) -> str:
 
 
 def verify_export(
-    model: RuleList, outputs: Iterable[str], db: str | None, to: str | None, table: str | None
+    model: RuleList, outputs: Iterable[str], db: str | None, to: str | None, table: str | None, **how: Any
 ) -> Verification:
-    """Every output that the file records is compared. It is an error if those in `outputs` cannot be given."""
+    """Every output that the file records is compared. It is an error if those in `outputs` cannot be given.
+
+    `how` has options of the export for the user's own table.
+    """
     further = known_outputs(model, outputs)
     _check_options(db, to, table)
     if db is None:
         made = probes(model)
-        [answers] = RUNTIMES[str(to)]([(model, made.rows)], further)
-        return _with_coverage(compare(model, further, str(to), [(made.rows, answers)]), made)
+        rows = in_cells(made.rows) if to == "formula" else made.rows
+        [answers] = RUNTIMES[str(to)]([(model, rows)], further)
+        return _with_coverage(compare(model, further, str(to), [(rows, answers)]), made)
     with connect(db, temporary_tables=table is None) as database:
         # What the dialect cannot express is refused in its own words, before the database can stumble on it.
-        SqlWriter(model, database.dialect)
+        SqlWriter(model, dialect_named(database.dialect))
         if table is not None:
-            return _verify_table(model, further, database, table)
+            return _verify_table(model, further, database, table, how)
         made = probes(model)
-        scratch = load_rows(database, model.used_inputs, made.rows)
-        return _with_coverage(
-            compare(model, further, database.title, answers_from(model, further, database, scratch)), made
-        )
+        if database.is_warehouse:
+            batches = _answers_on_literals(model, further, database, made.rows)
+        else:
+            batches = answers_from(model, further, database, load_rows(database, model.used_inputs, made.rows))
+        return _with_coverage(compare(model, further, database.title, batches), made)
+
+
+def _answers_on_literals(
+    model: RuleList, further: Sequence[str], database: Database, rows: Iterable[Record]
+) -> Iterator[tuple[list[Record], list[Answer]]]:
+    """Warehouses have no temporary tables in common, so the rows stand in the query, and nothing is written."""
+    writer = SqlWriter(model, dialect_named(database.dialect))
+    first, *others = typed_rows(model, rows, keeps_empty_text=writer.dialect.has_empty_text)
+    names = [*(declared.name for declared in model.used_inputs), "rulegen_row"]
+    for start in range(0, len(others), _ROWS_A_QUERY):
+        literals = writer.rows(names, ((*row, 0) for row in (first, *others[start : start + _ROWS_A_QUERY])))
+        yield from answers_from(model, further, database, f"rulegen_{secrets.token_hex(6)}", rows=f"({literals})")
 
 
 def load_rows(database: Database, inputs: Sequence[Input], rows: Sequence[Record]) -> str:
@@ -144,17 +164,26 @@ def load_rows(database: Database, inputs: Sequence[Input], rows: Sequence[Record
 
 
 def answers_from(
-    model: RuleList, further: Sequence[str], database: Database, table: str, readings: Mapping[str, str] | None = None
+    model: RuleList,
+    further: Sequence[str],
+    database: Database,
+    table: str,
+    readings: Mapping[str, str] | None = None,
+    rows: str | None = None,
+    **how: Any,
 ) -> Iterator[tuple[list[Record], list[Answer]]]:
     """Run the exported SELECT, and yield each batch's inputs, as the database holds them, with its answers.
 
-    `readings` has the SQL for those inputs that a driver would not send as the engine compares them.
+    `readings` has the SQL for those inputs that a driver would not send as the engine compares them. `rows` is a query
+    to stand in the table's place.
     """
     answers: dict[str, Any] = {output.option: f"rulegen_{output.name}" for output in outputs_with(model, further)}
-    exported = model.export("sql", dialect=database.dialect, table=table, outputs=further, **answers)
+    exported = model.export("sql", dialect=database.dialect, table=table, outputs=further, **answers, **how)
+    exported = exported.replace(database.quote_table(table), rows) if rows else exported
+    quote = dialect_named(database.dialect, exact_names=how.get("exact_names", False)).name
     names = [*(declared.name for declared in model.used_inputs), *answers.values()]
-    wanted = ", ".join((readings or {}).get(name) or DIALECTS[database.dialect].name(name) for name in names)
-    for batch in database.batches(f"SELECT {wanted} FROM (\n{exported}) AS scored"):
+    wanted = ", ".join((readings or {}).get(name) or quote(name) for name in names)
+    for batch in database.batches(f"SELECT {wanted} FROM (\n{exported}) scored"):
         yield [row[: -len(answers)] for row in batch], [tuple(row[-len(answers) :]) for row in batch]
 
 
@@ -169,7 +198,42 @@ def _check_options(db: str | None, to: str | None, table: str | None) -> None:
         raise OptionError(f"{option.table} needs {option.db}.")
 
 
-def _verify_table(model: RuleList, further: Sequence[str], database: Database, table: str) -> Verification:
+def _verify_table(
+    model: RuleList, further: Sequence[str], database: Database, table: str, how: dict[str, Any]
+) -> Verification:
+    # A warehouse's own message names a column that it lacks.
+    readings, present = ({}, set[str]()) if database.is_warehouse else _readings(model, database, table)
+
+    def run(**more: Any) -> Verification:
+        return compare(
+            model,
+            further,
+            f"{database.title}, table {table}",
+            answers_from(model, further, database, table, readings, None, **how, **more),
+        )
+
+    with reworded():
+        result = run()
+    if result.rows == 0:
+        raise EngineError(
+            f'The table "{table}" has no rows to compare. Leave out {option.table} to check made-up rows.'
+        )
+    try:
+        harm = "" if (plain := run(plain=True)) else f"{counted(plain.disagreements, 'row')} would get another answer"
+    except EngineError:
+        harm = "the database refuses it"
+    verdict = f"is not safe here: {harm}" if harm else "gives the same answers on these rows"
+    clashes = [
+        f'The table already has a column "{output.name}". Export with {Mention(output.option)}, or it is doubled.'
+        for output in OUTPUTS
+        if output.name in present
+    ]
+    notes = (*_naming("No row of the table reaches", result.unreached), *clashes, f"{option.plain} {verdict}.")
+    return replace(result, notes=notes, plain_is_safe=not harm)
+
+
+def _readings(model: RuleList, database: Database, table: str) -> tuple[dict[str, str], set[str]]:
+    """Return the `readings` of `answers_from`, and the table's names as its engine tells them apart."""
     stored = table_in(database, table)
     columns, readings = stored.names.all, {}
     fold = str.lower if DIALECTS[database.dialect].names_ignore_case else str
@@ -190,20 +254,7 @@ def _verify_table(model: RuleList, further: Sequence[str], database: Database, t
             or (stored.kinds[column] is Kind.DATE and database.dialect != "sqlite")
         ):
             readings[name] = stored.value(column)
-    with reworded():
-        result = compare(
-            model, further, f"{database.title}, table {table}", answers_from(model, further, database, table, readings)
-        )
-    if result.rows == 0:
-        raise EngineError(
-            f'The table "{table}" has no rows to compare. Leave out {option.table} to check made-up rows.'
-        )
-    clashes = [
-        f'The table already has a column "{output.name}". Export with {Mention(output.option)}, or it is doubled.'
-        for output in OUTPUTS
-        if output.name in present
-    ]
-    return replace(result, notes=(*_naming("No row of the table reaches", result.unreached), *clashes))
+    return readings, present
 
 
 def _with_coverage(result: Verification, made: Probes) -> Verification:

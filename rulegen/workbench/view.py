@@ -46,7 +46,7 @@ class View:
             "workbench",
             [template_source("workbench/page.js")],
             title=self._names["name"],
-            targets={name: target.suffix for name, target in TARGETS.items()},
+            targets={name: target.suffix for name, target in TARGETS.items() if "dialect" not in target.options},
             dialects=DIALECTS,
         )
 

@@ -1,15 +1,22 @@
 import multiprocessing
+import os
+import subprocess
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from support.engines import decisions, servers, sql
 from support.engines.sql import SQL_ENGINES
 
+from rulegen.export.sql.dialects import DIALECTS
 from rulegen.verification.runtimes import RUNTIMES
+
+# `.ci/heavy` installs these engines and sets this. They then run in place of the others.
+HEAVY = ["mysql-8", "mysql-9", "trino"] if os.environ.get("HEAVY_ENGINES") else []
 
 
 @dataclass(frozen=True)
@@ -18,17 +25,17 @@ class Engine:
     run: object
 
     def export(self, model):
-        is_sql = self.name in SQL_ENGINES
+        is_sql = self.name in DIALECTS
         return model.export("sql", dialect=self.name, table="t") if is_sql else model.export(self.name)
 
 
-@pytest.fixture(scope="module", params=[*SQL_ENGINES, "python", "javascript", "java", "dmn", "pmml"])
+@pytest.fixture(scope="module", params=HEAVY or [*SQL_ENGINES, *RUNTIMES, "dmn", "pmml"])
 def engine(request, tmp_path_factory):
     with ExitStack() as stack:
-        yield Engine(request.param, _start(request, stack, tmp_path_factory.mktemp(request.param)))
+        yield Engine(request.param.partition("-")[0], _start(request, stack, tmp_path_factory.mktemp(request.param)))
 
 
-@pytest.fixture(scope="module", params=SQL_ENGINES)
+@pytest.fixture(scope="module", params=HEAVY or SQL_ENGINES)
 def sql_engine(request, tmp_path_factory):
     with ExitStack() as stack:
         yield _start(request, stack, tmp_path_factory.mktemp(request.param))
@@ -40,6 +47,24 @@ def _start(request, stack, folder):
             return sql.ByUrl(f"{name}://", stack)
         case "postgresql" | "mysql":
             return sql.ByUrl(request.getfixturevalue("mariadb_url" if name == "mysql" else "postgresql_url"), stack)
+        case "mysql-8" | "mysql-9":
+            server = Path(os.environ["HEAVY_ENGINES"], name, "bin/mysqld")
+            return sql.ByUrl(stack.enter_context(servers.mysql(server)), stack)
+        case "trino":
+            home = Path(os.environ["HEAVY_ENGINES"], "trino/opt/trino-server")
+            return sql.Trino(stack.enter_context(servers.trino(home)), stack)
+        case "bigquery":
+            pytest.importorskip("zetasql")
+            return sql.ZetaSql()
+        case "zen" | "clips":
+            pytest.importorskip(name)
+        case "formula":
+            servers.program("soffice")
+        case "jsonlogic":
+            if subprocess.run(
+                [servers.program("node"), "-e", "require('json-logic-js')"], capture_output=True
+            ).returncode:
+                pytest.skip("json-logic-js is not installed")
         case "spark":
             return sql.Spark(request.getfixturevalue("spark"), folder)
         case "clickhouse":

@@ -67,7 +67,7 @@ def test_python_refuses_a_row_that_lacks_a_column(module):
         module["predict"]({"X": 1, "c": "a", "d": None, "b": None})
 
 
-@pytest.mark.parametrize("language", RUNTIMES)
+@pytest.mark.parametrize("language", ["python", "javascript", "java"])
 @pytest.mark.parametrize("row", [("abc", None, None, None), (None, None, "31/01/2024", None), (None, None, None, "?")])
 def test_a_value_of_the_wrong_kind_is_an_error(language, row):
     if language != "python":

@@ -6,7 +6,12 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from support.engines import lists
 from support.engines.lists import disagreements, parse
+from support.engines.sql import INTEGERS
+
+import rulegen
+from rulegen.verification.runtimes import as_answer
 
 THRESHOLDS = parse("""
     input x: number
@@ -28,17 +33,29 @@ def assert_agrees(engine, values, model=THRESHOLDS, **types):
 
 
 def test_decimal_columns(sql_engine):
-    assert_agrees(sql_engine, [0.1, 0.1001, 53.8, 53.85, 53.8501, 53.9], number_type="DECIMAL(18, 4)")
+    assert_agrees(
+        sql_engine,
+        [0.1, 0.1001, 53.8, 53.85, 53.8501, 53.9],
+        number_type="NUMERIC" if sql_engine.dialect == "bigquery" else "DECIMAL(18, 4)",
+    )
 
 
 def test_float32_columns_compare_by_the_value_they_hold(sql_engine):
     values = [float(np.float32(value)) for value in (0.1, 7, 53.85, 16777216)]
-    assert_agrees(sql_engine, values, number_type="FLOAT" if sql_engine.dialect in ("mysql", "spark") else "REAL")
+    assert_agrees(
+        sql_engine,
+        values,
+        number_type="FLOAT"
+        if sql_engine.dialect in ("mysql", "spark")
+        else "FLOAT64"
+        if sql_engine.dialect == "bigquery"
+        else "REAL",
+    )
 
 
 def test_integer_columns(sql_engine):
     values = [0.0, 7.0, 53.0, 54.0, 16777216.0, 16777217.0]
-    assert_agrees(sql_engine, values, number_type="SIGNED" if sql_engine.dialect == "mysql" else "INTEGER")
+    assert_agrees(sql_engine, values, number_type=INTEGERS.get(sql_engine.dialect, "INTEGER"))
 
 
 def test_date_columns(sql_engine):
@@ -121,3 +138,25 @@ def test_sqlite_reads_numbers_imported_as_text(declared):
 def test_sqlite_stops_at_a_value_of_the_wrong_kind(kind, test, value):
     with pytest.raises(sqlite3.OperationalError, match=f"in x: {value}"):
         on_sqlite(parse(f'input x: {kind}\nrule R1: if x {test} then "yes"'), "x", [value])
+
+
+@pytest.mark.parametrize(
+    "options", [{"plain": True}, {"only": "rule_id"}, {"only": "probability"}, {"only": "matches"}]
+)
+def test_plain_sql_and_single_outputs(sql_engine, options):
+    model, rows = lists.learned()[4]
+    rows, wanted = rows[:400], [options["only"]] if "only" in options else ["prediction", "rule_id"]
+    expected = model.explain(lists.frame(model, rows), outputs=wanted)
+    answers = zip(*(expected[name].tolist() for name in wanted), strict=True)
+    assert sql_engine([(model, rows)], **options)[0] == list(map(as_answer, answers))
+
+
+def test_a_view_keeps_text_of_any_script(sql_engine):
+    if sql_engine.dialect not in ("mysql", "trino"):
+        return
+    model = parse('input c: text any case rule R1: if c in ("é", "東京") then "süß"')
+    sql_engine.database.run("CREATE TABLE words AS SELECT 'É' AS c UNION ALL SELECT '東京' UNION ALL SELECT 'e'")
+    sql_engine.database.run(model.export("sql", dialect=sql_engine.dialect, table="words", view="scored"))
+    assert sorted(sql_engine.query("SELECT c, prediction FROM scored")) == [("e", "no"), ("É", "süß"), ("東京", "süß")]
+    assert rulegen.verify(model, sql_engine.url, table="words").ok
+    assert rulegen.verify(lists.learned()[2][0], sql_engine.url).ok

@@ -3,6 +3,7 @@
 import datetime
 import io
 import os
+import re
 import zipfile
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -31,7 +32,7 @@ MODEL = parse("""
 
 
 def as_text(model, target):
-    exported = model.export(target, **{"dialect": "duckdb"} if target == "sql" else {})
+    exported = model.export(target, **lists.NEEDED.get(target, {}))
     return str([list(sheet.values) for sheet in workbook(model)]) if target == "xlsx" else exported
 
 
@@ -39,7 +40,7 @@ def workbook(model):
     return openpyxl.load_workbook(io.BytesIO(model.export("xlsx")))
 
 
-@pytest.mark.parametrize("target", sorted(TARGETS.keys() - {"html"}))
+@pytest.mark.parametrize("target", sorted(TARGETS.keys() - {"html", "dbt-schema", "formula", "jsonlogic"}))
 def test_every_target_carries_ids_bounds_and_comments(target):
     text = as_text(MODEL, target)
     assert all(
@@ -49,9 +50,11 @@ def test_every_target_carries_ids_bounds_and_comments(target):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_no_target_shows_stale_statistics(target):
+def test_no_target_shows_stale_statistics_and_each_names_the_digest(target):
     model = counted(MODEL, 812, 601, 0.729)
-    text = as_text(replace(model, rules=(replace(model.rules[0], label="edited"),)), target)
+    text = as_text(edited := replace(model, rules=(replace(model.rules[0], label="edited"),)), target)
+    assert edited.digest in text
+    text = re.sub(r"sha256-.*|<style>[^<]*", "", text.replace(edited.digest, ""))
     assert not any(number in text for number in ("812", "601", "72.9", "0.729"))
 
 
@@ -64,14 +67,32 @@ def test_dmn_is_valid_against_its_schema():
         schema.assertValid(etree.fromstring(model.export("dmn").encode()))
 
 
-def test_dmn_keeps_real_names_and_says_which_it_cannot():
-    model = lists.with_names(["Monthly charges", "capital-gain", "年齢", "price ($)", "price", "2nd"])
-    with pytest.warns(ExportWarning, match=r"Pass 'price \(\$\)' as input_price, '2nd' as input_2nd\."):
+def test_dmn_has_identifiers_for_names_and_says_which_it_changed():
+    model = lists.with_names(["Age", "年齢", "Monthly charges", "capital-gain", "price ($)", "price", "2nd"])
+    with pytest.warns(
+        ExportWarning, match=r"'capital-gain' as capital_gain, 'price \(\$\)' as input_price, '2nd' as input_2nd\."
+    ):
         root = ElementTree.fromstring(model.export("dmn"))
     inputs = list(root.iter(f"{DMN}inputData"))
     assert [each.get("label") for each in inputs] == list(model.kinds)
-    assert [each.get("name") for each in inputs[:3]] == list(model.kinds)[:3]
+    assert [each.get("name") for each in inputs[:3]] == ["Age", "年齢", "monthly_charges"]
     assert root.find(f".//{DMN}decisionTable").get("hitPolicy") == "FIRST"
+
+
+def test_dmn_has_what_camunda_needs():
+    root = ElementTree.fromstring(
+        parse('input c: text ("a", "b") input d: date rule R: if c = "a" and d is missing then "yes"').export("dmn")
+    )
+    decision = root.find(f"{DMN}decision")
+    assert decision.get("id") == "decide_outcome" and decision.get(
+        "{http://camunda.org/schema/1.0/dmn}historyTimeToLive"
+    )
+    assert [each.get("typeRef") for each in root.iter(f"{DMN}inputExpression")] == ["string", None]
+    assert root.findtext(f".//{DMN}inputValues/{DMN}text").startswith('"a","b",')
+    drawn = {each.get("dmnElementRef") for each in root.iterfind(".//{*}DMNDiagram/*")}
+    assert drawn == {
+        each.get("id") for tag in ("decision", "inputData", "informationRequirement") for each in root.iter(DMN + tag)
+    }
 
 
 @pytest.mark.parametrize("target", ["dmn", "pmml"])

@@ -17,8 +17,14 @@ def rule_file(run):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_command_the_file_and_the_library_agree(run, target):
-    options = {"dialect": "sqlite"} if target == "sql" else {}
-    arguments = ["export", "a.rules", "--to", target, *(f"--{name}={value}" for name, value in options.items())]
+    options = lists.NEEDED.get(target, {})
+    arguments = [
+        "export",
+        "a.rules",
+        "--to",
+        target,
+        *(f"--{name.replace('_', '-')}={value}" for name, value in options.items()),
+    ]
     exported = MODEL.export(target, **options)
     assert run(*arguments, "-o", "out").exit_code == 0
     assert run(*arguments).stdout_bytes == Path("out").read_bytes()
@@ -61,7 +67,7 @@ def test_exporting_loads_no_heavy_library():
     script = f"""
 import sys, rulegen
 for target in {list(TARGETS)}:
-    rulegen.load("a.rules").export(target, dialect="sqlite" if target == "sql" else None)
+    rulegen.load("a.rules").export(target, **{lists.NEEDED}.get(target, {{}}))
 print(*{{"numba", "numpy", "pandas", "pyarrow", "sqlalchemy"}} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

@@ -1,6 +1,7 @@
 """The shapes of SQL, what is refused, and the dialects that can only be parsed here."""
 
 import datetime
+import re
 from dataclasses import replace
 
 import jinja2
@@ -19,7 +20,7 @@ from rulegen.export.sql.writer import SqlWriter, table_parts
 from rulegen.verification.verify import load_rows
 
 MODEL = parse('input x: number\nrule low: if x <= 5 then "yes" [rows 812, correct 601, bound 72.9%]')
-NOT_RUN = {"bigquery": "bigquery", "snowflake": "snowflake", "sqlserver": "tsql", "oracle": "oracle", "trino": "trino"}
+NOT_RUN = {"snowflake": "snowflake", "sqlserver": "tsql", "oracle": "oracle"}
 
 
 def one_test(name, operator, value, kind=Kind.TEXT):
@@ -44,7 +45,7 @@ def test_a_bound_in_a_comment_is_no_parameter(postgresql_url):
 def test_the_position_of_the_deciding_rule(scratch_database):
     with connect(scratch_database.url, temporary_tables=True) as database:
         table = load_rows(database, MODEL.inputs, [(1.0,), (9.0,), (None,)])
-        writer = SqlWriter(MODEL, database.dialect)
+        writer = SqlWriter(MODEL, DIALECTS[database.dialect])
         assert database.rows(f"SELECT {writer.position()} FROM {table}") == [(0,), (1,), (1,)]
         assert database.rows(f"SELECT x FROM {table} WHERE {writer.where(MODEL.rules[0].conditions)}") == [(1,)]
 
@@ -127,8 +128,44 @@ def test_an_input_may_be_named_prediction_once_the_output_is_not(scratch_databas
 
 
 def test_a_list_too_long_for_comfort_warns():
-    with pytest.warns(ExportWarning, match="Spark may take minutes"):
+    with pytest.warns(ExportWarning, match="Spark may be very slow"):
         lists.long_list(1001).export("sql", dialect="spark")
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_select_states_each_condition_once_and_guards_each_input_once(dialect):
+    model = parse("""input x: number input city: text let half = x / 2
+        rule a: if x > 12345 and city = "Oslo" then "yes" rule b: if half < 7 and city != "Rome" and x > 1 then "no"
+    """)
+    sql = re.sub("--.*", "", model.export("sql", dialect=dialect, table="t", outputs=["reason"]))
+    sql = re.sub("'[^']*“[^']*'", "", sql)
+    assert (sql.count("12345"), sql.count("Oslo")) == (1, 1)
+    assert len(re.findall('(?i)city[]`"]?(::| AS STRING| COLLATE| [+]|[)])', sql)) <= 1 or dialect == "mysql"
+    plain = model.export("sql", dialect=dialect, table="t", plain=True).splitlines()
+    assert not any(re.search("(?i)COLLATE|NaN|binary", line) for line in plain if "/ 2" not in line)
+
+
+@pytest.mark.parametrize("dialect", ["snowflake", "oracle"])
+def test_ordinary_names_are_put_in_capitals_where_the_engine_does_so(dialect):
+    model = lists.with_names(["age", "Monthly charges"])
+    usual, exact = (model.export("sql", dialect=dialect, table="crm.t", exact_names=each) for each in (False, True))
+    assert all(name in usual for name in ('"AGE"', '"Monthly charges"', '"CRM"."T"', '"RULE_ID"'))
+    assert all(name in exact for name in ('"age"', '"crm"."t"', '"rule_id"'))
+
+
+@pytest.mark.parametrize("scratch_database", ["duckdb", "postgresql"], indirect=True)
+def test_a_timestamp_has_its_day_in_the_zone_that_is_given(scratch_database):
+    model = parse('input d: date input e: date rule R1: if d = 2024-01-31 and e = 2024-01-31 then "yes"')
+    setup = ("CREATE TABLE t (d TIMESTAMPTZ, e DATE)", "INSERT INTO t VALUES ('2024-01-31 20:00-05', '2024-01-31')")
+    sql = model.export("sql", dialect=scratch_database.dialect, table="t", time_zone="America/New_York")
+    assert scratch_database.run(*setup, "SET TimeZone = 'UTC'", f"SELECT prediction FROM ({sql}) scored") == [("yes",)]
+
+
+def test_bigquery_refuses_a_view_that_is_too_long():
+    model = lists.long_list(1500)
+    model.export("sql", dialect="bigquery", table="t")
+    with pytest.raises(ExportError, match="262,144 characters in a view"):
+        model.export("sql", dialect="bigquery", table="t", view="v")
 
 
 def spelled(expression):
@@ -149,14 +186,18 @@ class TestDialectsThatAreOnlyParsed:
     def accepted(self, models, dialect):
         for model in models:
             try:
-                SqlWriter(model, dialect)
+                SqlWriter(model, DIALECTS[dialect])
             except ExportError:
                 continue
             yield model
 
     def test_every_shape(self, dialect):
         assert isinstance(self.parsed(MODEL, dialect), exp.Case)
-        assert self.parsed(MODEL, dialect, table="s.t").named_selects == ["*", "prediction", "rule_id"]
+        assert list(map(str.lower, self.parsed(MODEL, dialect, table="s.t").named_selects)) == [
+            "*",
+            "prediction",
+            "rule_id",
+        ]
         assert self.parsed(MODEL, dialect, table="s.t", view="s.v").kind == "VIEW"
         assert spelled(self.parsed(parse(""), dialect)) == "no"
 
@@ -166,7 +207,9 @@ class TestDialectsThatAreOnlyParsed:
         for model in models:
             case = self.parsed(model, dialect)
             assert len(case.args["ifs"]) == len(model.rules)
-            assert {column.name for column in case.find_all(exp.Column)} == {each.name for each in model.used_inputs}
+            assert {column.name.lower() for column in case.find_all(exp.Column)} - {"binary_double_nan"} == {
+                each.name.lower() for each in model.used_inputs
+            }
 
     def test_awkward_text_stays_text(self, dialect):
         texts = [text for text in lists.TEXTS if text or DIALECTS[dialect].has_empty_text]

@@ -13,7 +13,7 @@ import rulegen
 from rulegen import EngineError, RuleList
 from rulegen.backends.database import connect
 from rulegen.export.sql.dialects import DIALECTS
-from rulegen.verification.probes import probes
+from rulegen.logic.probes import probes
 
 MODEL = parse("""
     input x: number
@@ -201,3 +201,26 @@ def test_the_command(run, break_export):
     assert result.exit_code == 1
     assert 'x = 5.0, c = "gold"' in result.stdout
     assert 'rulegen: "no" by default\n    export:  "yes" by low' in result.stdout
+
+
+def test_a_table_says_whether_plain_sql_is_safe_on_it(tmp_path):
+    model, url = lists.parse('input x: number rule R1: if x > 5 then "yes"'), f"duckdb:///{tmp_path}/t.duckdb"
+    servers.run(url, "CREATE TABLE clean AS SELECT 6.0::DOUBLE AS x", "CREATE TABLE gappy AS SELECT 'NaN'::DOUBLE AS x")
+    clean, gappy = (rulegen.verify(model, url, table=name) for name in ("clean", "gappy"))
+    assert clean.ok and gappy.ok and (clean.plain_is_safe, gappy.plain_is_safe) == (True, False)
+    assert "is not safe here: 1 row would get another answer" in str(gappy)
+
+
+def test_a_warehouse_without_its_driver_is_named():
+    with pytest.raises(rulegen.EngineError, match="dialect for SQLAlchemy"):
+        rulegen.verify(lists.parse(""), "snowflake://")
+
+
+@pytest.mark.parametrize(("target", "needs"), [("zen", "zen"), ("clips", "clips"), ("formula", "xlsxwriter")])
+def test_the_command_runs_the_rule_engines(run, target, needs):
+    pytest.importorskip(needs)
+    if target == "formula":
+        servers.program("soffice")
+    lists.learned()[0][0].save("a.rules")
+    result = run("verify", "a.rules", "--to", target)
+    assert result.exit_code == 0 and "Every rule and the default were reached." in result.stdout

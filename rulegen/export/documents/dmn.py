@@ -1,14 +1,13 @@
 """A DMN 1.3 decision table with the FIRST hit policy."""
 
 import datetime
-import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
 from rulegen.errors import ExportWarning
-from rulegen.export.code import Naming, is_settled_letter, variables
+from rulegen.export.code import Naming, is_settled_letter, variables, words
 from rulegen.export.context import fill, rule_views
 from rulegen.export.documents import XML_FILTERS, refuse_control_characters
 from rulegen.export.limits import form_of, refuse_arithmetic, without_or
@@ -82,26 +81,36 @@ def render(model: DecisionList, outputs: Sequence[Output]) -> str:
         columns=columns,
         cells=cells,
         readings=readings,
+        decision="_".join(["decide", *filter(str.isascii, words(model.target))]),
+        known={
+            each.name: model.known_values[each.name]
+            for each in model.used_inputs
+            if each.values and not each.cleaning.any_case
+        },
+        labels=model.outcomes or list(dict.fromkeys(model.labels)),
     )
 
 
 def feel_names(model: DecisionList) -> dict[str, str]:
-    """Return the name in DMN of each input and of the target: its own, wherever FEEL can read that."""
-    keywords = frozenset(_KEYWORDS.split())
+    """Return the name in DMN of each input and of the target: its own, wherever that is an identifier.
+
+    Drools reads names with spaces and hyphens too, but Camunda does not.
+    """
     # An input named as a function would hide it.
-    hidden = {"date"} if any(declared.kind is Kind.DATE for declared in model.used_inputs) else set()
-    hidden |= (
-        {"replace"} if any(each.cleaning.trimmed or each.cleaning.any_case for each in model.used_inputs) else set()
-    )
-    hidden |= (
-        {"lower case", *map(str, SEARCHES.values()), "duration"}
-        if model.searched or model.used_lets
-        else {"lower case"}
-    )
+    uses = {
+        "date": any(each.kind is Kind.DATE for each in model.used_inputs),
+        "replace": any(each.cleaning.changes_values for each in model.used_inputs),
+        "contains": model.searched,
+        "duration": model.used_lets,
+    }
+    reserved = frozenset((*_KEYWORDS.split(), *filter(uses.get, uses)))
     names = [*(declared.name for declared in model.used_inputs), model.target]
-    kept = {name: name for name in names if _is_feel_name(name, keywords) and name not in hidden}
-    naming = Naming("_".join, keywords | hidden | set(kept))
-    return kept | variables((name for name in names if name not in kept), naming)
+    kept = {
+        name: name
+        for name in names
+        if (name[:1] == "_" or name[:1].isalpha()) and all(map(_is_name_part, name)) and name not in reserved
+    }
+    return kept | variables((name for name in names if name not in kept), Naming("_".join, reserved | set(kept)))
 
 
 def literal(value: Value) -> str:
@@ -125,12 +134,6 @@ def reading(name: str, declared: Input) -> str:
 def _days(let: Let, readings: Mapping[str, str]) -> str:
     later, earlier = (f"({readings[name]})" for name in parts_of(let.formula) if isinstance(name, str))
     return f'if {later} = null or {earlier} = null then null else ({later} - {earlier}) / duration("P1D")'
-
-
-def _is_feel_name(name: str, keywords: frozenset[str]) -> bool:
-    words = re.split(r"[ ./'+*-]", name)
-    starts_well = name[:1] == "_" or name[:1].isalpha()
-    return starts_well and words[0] not in keywords and all(word and all(map(_is_name_part, word)) for word in words)
 
 
 def _is_name_part(character: str) -> bool:

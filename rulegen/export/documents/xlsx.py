@@ -14,6 +14,7 @@ from typing import Any
 
 from rulegen.errors import ExportError
 from rulegen.export.context import RuleView, rule_views, signature
+from rulegen.export.limits import fits_a_cell
 from rulegen.language.printer import dumps, format_conditions
 from rulegen.model import AnyOf, Clause, DecisionList, Kind, Operator, Output, Rule, Value, format_value
 from rulegen.model.english import words_for
@@ -26,9 +27,8 @@ HEADINGS = ("Rule", "If", "Input", "Test", "Value", "Then", "Because", "Comments
 IN_BRACKETS = "meets"
 TESTS = {words_for(operator, of_date=of_date): operator for of_date in (False, True) for operator in Operator}
 
-_MOST_ROWS, _LONGEST_TEXT, _EXACT_DIGITS = 1_048_576, 32_767, 15
+_MOST_ROWS, _LONGEST_TEXT = 1_048_576, 32_767
 _WIDTHS = (6, 48)
-_FIRST_DAY = datetime.date(1900, 3, 1)  # Spreadsheets disagree on earlier ones.
 _HOW_TO_USE = (
     "Read the rules from the top. The first whose conditions hold decides, and the default takes the rest.",
     "A row is one condition. “if” starts a rule, and “and” binds tighter than “or”.",
@@ -135,10 +135,9 @@ def _cell(value: Value | tuple[Value, ...] | None) -> Cell:
         return _EMPTY
     if isinstance(value, tuple):
         return ", ".join(_spelled(each, in_set=True) for each in value), "text"
-    if isinstance(value, datetime.date) and value >= _FIRST_DAY:
-        return value, "date"
-    is_exact = not isinstance(value, str | datetime.date) and float(f"{value:.{_EXACT_DIGITS}g}") == value
-    return (value, "number") if is_exact else (_spelled(value), "text")
+    if isinstance(value, str) or not fits_a_cell(value):
+        return _spelled(value), "text"
+    return value, "date" if isinstance(value, datetime.date) else "number"
 
 
 def _spelled(value: Value, *, in_set: bool = False) -> str:
@@ -181,20 +180,20 @@ def _add_sheet(workbook: Any, title: str, rows: Sequence[Sequence[Cell]]) -> Any
     for at, row in enumerate(rows):
         for column, (value, name) in enumerate(row):
             style = style_of(name, is_rules and at and rows[0][column][0], is_rules and row[0][0] is not None)
-            _write(sheet, at, column, value, style)
+            write_cell(sheet, at, column, value, style)
     for at, cells in enumerate(zip(*rows, strict=True)):
         longest = max(screen_width(str(value)) for value, _ in cells)
         sheet.set_column(at, at, min(max(longest + 3, _WIDTHS[0]), _WIDTHS[1]))
     return sheet
 
 
-def _write(sheet: Any, row: int, column: int, value: Value | None, style: Any) -> None:
+def write_cell(sheet: Any, row: int, column: int, value: Value | None, style: Any) -> None:
     if not isinstance(value, str):
         sheet.write(row, column, value, style)
     elif len(value) > _LONGEST_TEXT:
         raise ExportError(f"A cell holds at most {_LONGEST_TEXT:,} characters; {value[:40]!r}... has {len(value):,}.")
     elif value.startswith("<r>") and value.endswith("</r>"):
         # XlsxWriter takes such a string for XML of its own making, unless it comes in pieces.
-        sheet.write_rich_string(row, column, value[:1], value[1:2], value[2:], style)
+        sheet.write_rich_string(row, column, value[:1], value[1:2], value[2:], *filter(None, [style]))
     else:
         sheet.write_string(row, column, value, style)

@@ -1,18 +1,18 @@
 """How each SQL dialect differs from the standard. In every pattern, `{}` stands for a column or a literal."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import Any
 
 from rulegen.errors import OptionError, option
-from rulegen.export.quoting import Quote, backslashed, doubling, spliced, sql_number
+from rulegen.export.quoting import COMMON_CAPITALS, Quote, backslashed, doubling, spliced, sql_number
 from rulegen.model import Kind, Operator
 from rulegen.model.values import PLAIN_FORMS
 
-# The capitals that every `lower` which knows Unicode gets right, and those that one which ignores context does too.
-_COMMON_CAPITALS = "A-Z\xc0-\u012f\u0131-\u017f\u0386-\u03a1\u03a4-\u03ab\u0400-\u042f"
-_BY_LETTER = f"[{_COMMON_CAPITALS}\u212aİΣ]"
+_BY_LETTER = f"[{COMMON_CAPITALS}\u212aİΣ]"
 
 
 def _searches(contains: str, starts: str, ends: str) -> dict[Operator, str]:
@@ -51,7 +51,7 @@ class Dialect:
     # REPLACE does the letters that `lower` is not known to do as rulegen does, which `lowers` does not match.
     before_lower: str | None = None
     lower: str = "LOWER({})"
-    lowers: str = f"[{_COMMON_CAPITALS}\u212a]"
+    lowers: str = f"[{COMMON_CAPITALS}\u212a]"
     most_replacements: float = math.inf
     # For formulas: an operand, where `as_number` gives no float, and the first date less the second, as one.
     as_double: str = "{}"
@@ -71,7 +71,18 @@ class Dialect:
     misfits: Mapping[Kind, str] = field(default_factory=dict)
     failure: str = ""
 
-    all_columns: str = "*"
+    # How a SELECT works out values for its own use, and yet returns none of them. It has a `lateral` join to a row of
+    # them, or drops them from `*` with the word `excluding`, or at least has a function that makes a row of a number.
+    lateral: str | None = None
+    excluding: str | None = None
+    row_of_number: str | None = None
+    # Whether a subquery in a subquery's FROM clause sees the outer row, and what a SELECT without a table ends with.
+    sees_outer_row: bool = False
+    no_table: str = ""
+    # The day of a timestamp with a zone, as the clocks of another zone have it.
+    in_zone: str | None = None
+    # Whether a name that was created without quotes is stored in capitals.
+    stores_capitals: bool = False
     names_ignore_case: bool = True
     # A pattern that a name must not match, and the reason.
     bad_name: tuple[str, str] | None = None
@@ -81,8 +92,10 @@ class Dialect:
     most_conditions: float = math.inf
     most_values: float = math.inf
     most_bytes: float = math.inf
-    # Past this many rules the engine may take minutes to plan the query.
-    comfortable_rules: float = math.inf
+    most_in_a_view: float = math.inf
+    # Conditions in the whole list: the most that compile, and the most that are planned and run at an ordinary pace.
+    most_in_all: float = math.inf
+    comfortable_in_all: float = math.inf
 
 
 def _sqlite_number(value: float) -> str:
@@ -91,6 +104,12 @@ def _sqlite_number(value: float) -> str:
     if isinstance(value, float) and abs(Decimal(digits) - Decimal(value)) / Decimal(math.ulp(value)) > 0.498:
         return f"{value:.18g}"
     return digits
+
+
+def _mysql_string(text: str) -> str:
+    """What a backslash means depends on the server's mode. A view would not keep the character set of bare text."""
+    opening = "'" if text.isascii() else "_utf8mb4'"
+    return spliced("CHAR({} USING utf8mb4)", also=r"\\", opening=opening, join=", ", whole="CONCAT({})")(text)
 
 
 _SQLITE_NON_BLANK = "NULLIF({0} COLLATE RTRIM, '')"
@@ -119,6 +138,8 @@ DIALECTS = {
         lowers="[A-Z]",
         most_replacements=20,
         days="(julianday({}) - julianday({}))",
+        sees_outer_row=True,
+        row_of_number="json_each({})",
         most_conditions=900,
     ),
     "duckdb": Dialect(
@@ -132,6 +153,8 @@ DIALECTS = {
         # Without TRY, the least and greatest values of a Parquet file, which leave NaN out, would settle comparisons.
         as_number="TRY({})::DOUBLE",
         as_date="{}::DATE",
+        in_zone="IF(ends_with(typeof({0}), 'ZONE'), timezone({1}, {0}::TIMESTAMPTZ)::DATE, {0}::DATE)",
+        excluding="EXCLUDE",
         without_nan="NULLIF({}, 'NaN')",
     ),
     "postgresql": Dialect(
@@ -147,6 +170,9 @@ DIALECTS = {
         lowers="[A-Z]",
         as_number="{}::float8",
         as_date="{}::date",
+        in_zone="CASE pg_typeof({0}) WHEN 'timestamptz'::regtype THEN timezone({1}, {0}::timestamptz)::date "
+        "ELSE {0}::date END",
+        lateral="CROSS JOIN LATERAL",
         without_nan="NULLIF({}, 'NaN')",
         names_ignore_case=False,
         name_bytes=63,
@@ -154,8 +180,7 @@ DIALECTS = {
     "mysql": Dialect(
         "MySQL",
         name=doubling("`"),
-        # What a backslash means depends on the server's mode.
-        string=spliced("CHAR({} USING utf8mb4)", also=r"\\", join=", ", whole="CONCAT({})"),
+        string=_mysql_string,
         as_text="CAST(CONVERT({} USING utf8mb4) AS BINARY)",
         searches=_searches(
             "INSTR({text}, {piece}) > 0", "INSTR({text}, {piece}) = 1", "RIGHT({text}, {bytes}) = {piece}"
@@ -166,6 +191,7 @@ DIALECTS = {
         as_double="({} + 0e0)",
         days="(DATEDIFF({}, {}) + 0e0)",
         concatenation=("CONCAT({})", ","),
+        row_of_number="JSON_TABLE(JSON_ARRAY({}), '$[0]' COLUMNS (value INT PATH '$'))",
         # The date 0000-00-00 stands for no value.
         as_date="IF(DAY({0}) > 0, CAST({0} AS DATE), NULL)",
         # MySQL reads any word as 0, or as no date. Only a column of text has a character set other than `binary`.
@@ -192,8 +218,9 @@ DIALECTS = {
         days="double(datediff({}, {}))",
         as_number="double({})",
         without_nan="nanvl({}, NULL)",
+        lateral="CROSS JOIN LATERAL",
         bad_name=(r"\$\{", "it reads ${...} as a variable, even in a name"),
-        comfortable_rules=1000,
+        comfortable_in_all=3000,
     ),
     "clickhouse": Dialect(
         "ClickHouse",
@@ -211,6 +238,7 @@ DIALECTS = {
         without_nan="if(isNaN({0}), NULL, {0})",
         nan_is_largest=False,
         names_ignore_case=False,
+        excluding="EXCEPT",
         years=(1900, 2299),
         most_bytes=256 * 1024,
     ),
@@ -230,7 +258,9 @@ DIALECTS = {
             r'[!"$()*,./;?@\[\\\]^`{}~\x00-\x1f]|.{301}',
             'a name has at most 300 characters, and none of !"$()*,./;?@[\\]^`{}~',
         ),
+        excluding="EXCEPT",
         most_bytes=1024 * 1024,
+        most_in_a_view=256 * 1024,
     ),
     "snowflake": Dialect(
         "Snowflake",
@@ -243,6 +273,8 @@ DIALECTS = {
         without_nan="NULLIF({}, 'NaN'::DOUBLE)",
         names_ignore_case=False,
         bad_name=(r"(?s).{256}", "a name has at most 255 characters"),
+        excluding="EXCLUDE",
+        stores_capitals=True,
         most_values=200_000,
     ),
     "sqlserver": Dialect(
@@ -263,9 +295,10 @@ DIALECTS = {
             "CHARINDEX({piece}, {text}) * SIGN(LEN({text}) - {units}) = 1",
             "RIGHT({text}, {units} + 1) = {piece} + N'|'",
         ),
-        lowers=f"[{_COMMON_CAPITALS}]",
+        lowers=f"[{COMMON_CAPITALS}]",
         days="CAST(DATEDIFF(day, {1}, {0}) AS {double})",
         as_number="CAST({} AS float)",
+        lateral="CROSS APPLY",
         bad_name=(r"(?s)\\[\r\n]|.{129}", "a name has at most 128 characters, and no backslash before a line break"),
     ),
     "oracle": Dialect(
@@ -277,9 +310,11 @@ DIALECTS = {
         as_text="{} COLLATE BINARY",
         as_number="TO_BINARY_DOUBLE({})",
         as_date="TRUNC({})",
-        lowers=f"[{_COMMON_CAPITALS}]",
-        without_nan="NANVL({}, NULL)",
-        all_columns="{}.*",
+        lowers=f"[{COMMON_CAPITALS}]",
+        without_nan="NULLIF({}, BINARY_DOUBLE_NAN)",
+        lateral="CROSS APPLY",
+        no_table=" FROM dual",
+        stores_capitals=True,
         names_ignore_case=False,
         bad_name=('"', "a name cannot hold a double quote"),
         name_bytes=128,
@@ -297,13 +332,35 @@ DIALECTS = {
         as_number="CAST({} AS DOUBLE)",
         without_nan="IF(is_nan({0}), NULL, {0})",
         nan_is_largest=False,
+        lateral="CROSS JOIN LATERAL",
         most_bytes=1_000_000,
-        comfortable_rules=1000,
+        comfortable_in_all=3000,
     ),
 }
 
 
-def dialect_named(name: str | None) -> Dialect:
+def dialect_named(name: str | None, *, exact_names: bool = False, time_zone: str | None = None) -> Dialect:
     if name is None:
         raise OptionError(f"SQL needs {option.dialect}. Choose from {', '.join(DIALECTS)}.")
-    return DIALECTS[name]
+    dialect = DIALECTS[name]
+    if dialect.stores_capitals and not exact_names:
+        dialect = replace(dialect, name=lambda text: DIALECTS[name].name(in_capitals(text)))
+    if time_zone is None:
+        return dialect
+    if dialect.in_zone is None:
+        raise OptionError(f"{option.time_zone} does not go with {dialect.title}. Set the zone of the session instead.")
+    if not re.fullmatch(r"[A-Za-z][\w/+-]*", time_zone, re.ASCII):
+        raise OptionError(f"{option.time_zone} takes a name such as America/New_York, not {time_zone!r}.")
+    return replace(dialect, as_date=dialect.in_zone.format("{0}", dialect.string(time_zone)))
+
+
+def in_capitals(name: str) -> str:
+    """Return a name as an engine stores it that makes capitals of those without quotes."""
+    return name.upper() if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_$]*", name) else name
+
+
+def unguarded(dialect: Dialect) -> Dialect:
+    """Return a dialect that trusts each column to be of its type, with no NaN, time of day or lenient collation."""
+    bare: dict[str, Any] = dict.fromkeys(("as_text", "as_number", "as_date", "without_nan"), "{}")
+    as_double = dialect.as_double.format(dialect.as_number)
+    return replace(dialect, **bare, as_double=as_double, yes_or_no=None, text_end="", misfits={})

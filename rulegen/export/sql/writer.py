@@ -3,13 +3,16 @@
 import datetime
 import math
 import re
-import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
-from rulegen.errors import ExportError, ExportWarning, OptionError
+from rulegen.errors import ExportError, OptionError
 from rulegen.export import limits
 from rulegen.export.context import with_aliases
-from rulegen.export.sql.dialects import Dialect, dialect_named
+from rulegen.export.quoting import capitals_left
+from rulegen.export.sql.dialects import Dialect, unguarded
+from rulegen.export.sql.refusals import check_list
 from rulegen.model import (
     LOWER_LIMITS,
     SEARCHES,
@@ -24,8 +27,8 @@ from rulegen.model import (
     Value,
     format_name,
 )
+from rulegen.model.conditions import tests_in
 from rulegen.model.formulas import Formula, Operation, calculated, format_formula, infix, is_days, parts_of
-from rulegen.model.values import capitals
 
 _OPERATORS = {
     Operator.EQUAL: "= {}",
@@ -65,23 +68,56 @@ def quote_table(name: str, dialect: Dialect) -> str:
 class SqlWriter:
     """Writes one list in one dialect. Making it refuses what the dialect cannot express."""
 
-    def __init__(self, model: DecisionList, dialect: str | None, columns: Mapping[str, str] | None = None) -> None:
-        """`columns` gives the table's name for each input that is to be tested, if they are not all as in the list."""
-        self.model, self.dialect = model, dialect_named(dialect)
-        columns = {used.name: used.name for used in model.used_inputs} if columns is None else columns
-        _check_list(model, columns.values(), self.dialect)
-        self._names = columns
-        self._failed_by_nan = _ALWAYS_FAILED_BY_NAN | (frozenset() if self.dialect.nan_is_largest else LOWER_LIMITS)
+    def __init__(
+        self,
+        model: DecisionList,
+        dialect: Dialect,
+        columns: Mapping[str, str] | None = None,
+        *,
+        table: str = "",
+        plain: bool = False,
+    ) -> None:
+        """`columns` gives the table's name for each input that is to be tested, if they are not all as in the list.
+
+        `table` goes in front of each. With `plain`, only searched text is guarded.
+        """
+        self.model, self.dialect, self._plain = model, dialect, unguarded(dialect) if plain else None
+        self._names = {used.name: used.name for used in model.used_inputs} if columns is None else columns
+        check_list(model, self._names.values(), dialect)
+        self._failed_by_nan = _ALWAYS_FAILED_BY_NAN | (frozenset() if dialect.nan_is_largest else LOWER_LIMITS)
         # Text that is nothing but words for true and false may be stored as BOOLEAN.
         self._yes_or_no_columns = {
             name
             for name, values in model.known_values.items()
-            if model.kinds[name] is Kind.TEXT
-            and name not in model.searched
-            and all(value.lower() in _YES_OR_NO for value in values)
+            if model.kinds[name] is Kind.TEXT and name not in model.searched and self._dialect_for(name).yes_or_no
+            if all(value.lower() in _YES_OR_NO for value in values)
         }
-        self._columns = {name: self._without_words(name, self.dialect.name(column)) for name, column in columns.items()}
+        self._columns = {
+            name: self._without_words(name, table + dialect.name(own)) for name, own in self._names.items()
+        }
         self._lets = {let.name: let for let in model.used_lets}
+        self._guarded: dict[str, str] = {}
+
+    def _dialect_for(self, name: str) -> Dialect:
+        return self.dialect if self._plain is None or name in self.model.searched else self._plain
+
+    def set_apart(self, references: Mapping[str, str]) -> dict[str, str]:
+        """Return in full the reading of each of these inputs or formulas that has a guard, to be worked out ahead.
+
+        From now on, the tests use its reference instead.
+        """
+        values, readings = defaultdict[str, list[Value]](list), {}
+        for test in tests_in(with_aliases(self.model.conditions, self.model)):
+            values[test.column] += test.values
+        for name in references:
+            with suppress(ExportError):  # Its tests may each have few enough letters to replace.
+                reading = self._reading(name, values[name], in_full=True)
+                misfits = "".join(f"WHEN {test} THEN {failure} " for test, failure in self.guards([name]))
+                reading = f"CASE {misfits}ELSE {reading} END" if misfits else reading
+                if reading != self._columns.get(name) or "(" in reading:
+                    readings[name] = reading
+        self._guarded |= {name: references[name] for name in readings}
+        return readings
 
     def tests(self, clauses: Sequence[Clause]) -> list[str]:
         """Return one test for each of a rule's plain clauses; they are right when joined by AND."""
@@ -122,15 +158,14 @@ class SqlWriter:
             parts = [whole.format(f"{between}\n    ".join(group)) for group in _in_groups(parts)]
         return self.dialect.without_first_character.format(parts[0]) if parts else nothing
 
-    def guards(self) -> list[tuple[str, str]]:
+    def guards(self, names: Iterable[str] | None = None) -> list[tuple[str, str]]:
         """Return the branches, each a test and a result, that stop the query at a value of the wrong kind."""
         branches = []
-        for name, column in self._columns.items():
-            kind = self.model.kinds[name]
-            if kind in self.dialect.misfits:
+        for name in (name for name in names or self._columns if name in self._columns and name not in self._guarded):
+            kind, column = self.model.kinds[name], self._columns[name]
+            if misfit := self._dialect_for(name).misfits.get(kind):
                 message = self.dialect.string(f"not {_EXPECTED[kind]} in {self._names[name]}: ")
-                failure = self.dialect.failure.format(message=message, column=column)
-                branches.append((self.dialect.misfits[kind].format(column), failure))
+                branches.append((misfit.format(column), self.dialect.failure.format(message=message, column=column)))
         return branches
 
     def results(self, output: Output) -> list[str]:
@@ -139,6 +174,19 @@ class SqlWriter:
         # A bare 0.1 would come back as a DECIMAL.
         form = f"CAST({{}} AS {self.dialect.double})" if any(isinstance(value, float) for value in values) else "{}"
         return [form.format(self.literal(value)) for value in values]
+
+    def rows(self, names: Sequence[str], rows: Iterable[Sequence[Value | None]]) -> str:
+        """Return a query that gives these rows. The first must have no gap, as it settles the types."""
+
+        def cell(value: Value | None) -> str:
+            text = "NULL" if value is None else self.literal(value)
+            if isinstance(value, datetime.date) and self.dialect.date == "'{}'":
+                return self.dialect.as_date.format(text)
+            return f"CAST({text} AS {self.dialect.double})" if isinstance(value, float) else text
+
+        first, *others = (list(map(cell, row)) for row in rows)
+        named = [f"{text} AS {self.dialect.name(name)}" for text, name in zip(first, names, strict=True)]
+        return "\nUNION ALL ".join(f"SELECT {', '.join(row)}{self.dialect.no_table}" for row in (named, *others))
 
     def literal(self, value: Value) -> str:
         if isinstance(value, str):
@@ -150,33 +198,37 @@ class SqlWriter:
     def _without_words(self, name: str, column: str) -> str:
         """Blank the words that stand for no value among numbers, dates or booleans, which may be stored as text."""
         words = [] if self.model.kinds[name] is Kind.TEXT else self.model.cleanings[name].codes(Kind.TEXT)
-        if not words:
+        if not words or self._plain:
             return column
         text = self.dialect.as_text.format(self.dialect.trimmed.format(column))
-        return f"(CASE WHEN {text} NOT IN ({', '.join(map(self._compared, words))}) THEN {column} END)"
+        return (
+            f"(CASE WHEN {text} NOT IN ({', '.join(self._compared(name, word) for word in words)}) THEN {column} END)"
+        )
 
-    def _reading(self, name: str, values: Sequence[Value] = ()) -> str:
-        """Return a column or a formula as the rules see it, at least for tests of these values."""
+    def _reading(self, name: str, values: Sequence[Value] = (), *, in_full: bool = False) -> str:
+        """Return a column or a formula as the rules see it: `in_full`, or as far as tests of these values need."""
+        if name in self._guarded:
+            return self._guarded[name]
+        kind, cleaning, dialect = self.model.kinds[name], self.model.cleanings[name], self._dialect_for(name)
         if name in self._lets:
-            return f"({infix(self._lets[name].formula, self._term, 'NULLIF({}, 0)')})"
-        kind, cleaning, dialect = self.model.kinds[name], self.model.cleanings[name], self.dialect
-        column = self._columns[name]
-        if dialect.yes_or_no and name in self._yes_or_no_columns and cleaning.changes_values:
-            column = self._spelling_booleans(name, column)
-        column = dialect.trimmed.format(column) if cleaning.trimmed else column
-        reading = getattr(dialect, f"as_{kind}").format(column)
-        if cleaning.any_case:
-            reading = self._lowered(name, column, "".join(map(str, (*values, *cleaning.codes(kind)))))
+            reading = f"({infix(self._lets[name].formula, self._term, 'NULLIF({}, 0)')})"
+        else:
+            column = self._columns[name]
+            if name in self._yes_or_no_columns and (cleaning.changes_values or in_full):
+                column = self._spelling_booleans(name, column)
+            column = dialect.trimmed.format(column) if cleaning.trimmed else column
+            reading = getattr(dialect, f"as_{kind}").format(column)
+            if cleaning.any_case:
+                reading = self._lowered(name, column, (*values, *cleaning.codes(kind)))
         for code in cleaning.codes(kind):
             if code != "" or dialect.has_empty_text:
-                reading = f"NULLIF({reading}, {self._compared(code)})"
-        return reading
+                reading = f"NULLIF({reading}, {self._compared(name, code)})"
+        return dialect.without_nan.format(reading) if in_full and kind is Kind.NUMBER else reading
 
-    def _lowered(self, name: str, column: str, letters: str) -> str:
-        """Return text with the capitals of these letters made small."""
-        dialect, wanted = self.dialect, {*letters, *"i" * ("\u0307" in letters)}  # Some make an i and a dot of İ.
-        text = (dialect.before_lower or dialect.as_text).format(column)
-        by_hand = [pair for pair in capitals().items() if pair[1] in wanted and not re.match(dialect.lowers, pair[0])]
+    def _lowered(self, name: str, column: str, values: Iterable[Value]) -> str:
+        """Return text with the capitals of these values' letters made small."""
+        dialect = self._dialect_for(name)
+        text, by_hand = (dialect.before_lower or dialect.as_text).format(column), capitals_left(values, dialect.lowers)
         if len(by_hand) > dialect.most_replacements:
             raise ExportError(
                 f"{dialect.title} ignores the case of A to Z, and of {dialect.most_replacements} more letters in a "
@@ -189,7 +241,7 @@ class SqlWriter:
     def _term(self, part: Formula) -> str | None:
         """Every step must be in floats, or an engine would divide whole numbers, or decimals, in its own way."""
         if isinstance(part, str):
-            return self.dialect.as_double.format(self._reading(part))
+            return self._dialect_for(part).as_double.format(self._reading(part))
         if not isinstance(part, Operation):
             return self.literal(part)
         if is_days(part, self.model.kinds):
@@ -210,8 +262,8 @@ class SqlWriter:
         spelled = f"CASE {column}::text {branches}ELSE {column}::text END" if words else f"{column}::text"
         return f"(CASE WHEN {self.dialect.is_boolean.format(column)} THEN {spelled} ELSE {column}::text END)"
 
-    def _compared(self, value: Value) -> str:
-        return self.literal(value + self.dialect.text_end if isinstance(value, str) else value)
+    def _compared(self, name: str, value: Value) -> str:
+        return self.literal(value + self._dialect_for(name).text_end if isinstance(value, str) else value)
 
     def _search(self, search: Condition, text: str) -> str:
         piece, affirmed = search.piece, SEARCHES[search.operator]
@@ -219,18 +271,16 @@ class SqlWriter:
         return test if affirmed is search.operator else f"NOT ({test})"
 
     def _test(self, condition: Condition, safe_from_nan: bool) -> str:
-        column, subject = self._columns.get(condition.column), self._reading(condition.column, condition.values)
+        name, subject = condition.column, self._reading(condition.column, condition.values)
         if condition.operator in SEARCHES:
             return self._search(condition, subject)
-        kind, form = self.model.kinds[condition.column], limits.form_of(condition, _OPERATORS, self.dialect.title)
-        is_cleaned = self.model.cleanings[condition.column].changes_values
-        if kind is Kind.NUMBER and not (condition.values and safe_from_nan):
-            subject = self.dialect.without_nan.format(subject)
-        if not condition.values:
-            return f"{column if kind is Kind.TEXT and not is_cleaned else subject} {form}"
-        literals = map(self._compared, condition.values)
-        if self.dialect.yes_or_no and condition.column in self._yes_or_no_columns and not is_cleaned:
-            subject, literals = str(column), map(self.dialect.yes_or_no.format, literals)
+        kind, form = self.model.kinds[name], limits.form_of(condition, _OPERATORS, self.dialect.title)
+        literals = [self._compared(name, value) for value in condition.values]
+        is_raw = name not in self._guarded and not self.model.cleanings[name].changes_values
+        if kind is Kind.NUMBER and name not in self._guarded and not (literals and safe_from_nan):
+            subject = self._dialect_for(name).without_nan.format(subject)
+        elif kind is Kind.TEXT and is_raw and (not literals or name in self._yes_or_no_columns):
+            subject, literals = self._columns[name], list(map(str(self.dialect.yes_or_no).format, literals))
         return f"{subject} {form.format(', '.join(literals))}"
 
 
@@ -240,55 +290,3 @@ def sizes_of(piece: str) -> dict[str, int]:
 
 def _in_groups(parts: list[str]) -> Iterator[list[str]]:
     return (parts[first : first + _JOINED_AT_ONCE] for first in range(0, len(parts), _JOINED_AT_ONCE))
-
-
-def _check_list(model: DecisionList, columns: Iterable[str], dialect: Dialect) -> None:
-    limits.refuse_characters(model, r"\x00", "SQL")
-    limits.refuse_inexact_numbers(model, "the SQL")
-    _check_inputs(columns, dialect)
-    _check_values(model, dialect)
-    _check_rule_sizes(model, dialect)
-
-
-def check_name(name: str, dialect: Dialect) -> None:
-    refusal = f"{dialect.title} cannot have a column named {name!r}"
-    if dialect.bad_name and re.search(dialect.bad_name[0], name):
-        raise ExportError(f"{refusal}: {dialect.bad_name[1]}.")
-    if not 0 < len(name.encode()) <= dialect.name_bytes:
-        raise ExportError(f"{refusal}: a name has at most {dialect.name_bytes} bytes." if name else f"{refusal}.")
-
-
-def check_size(sql: str, rule_count: int, dialect: Dialect) -> None:
-    if (size := len(sql.encode())) > dialect.most_bytes:
-        raise ExportError(
-            f"The SQL takes {size:,} bytes, and {dialect.title} reads at most {dialect.most_bytes:,} in a query. "
-            "Learn a list with fewer rules."
-        )
-    if rule_count > dialect.comfortable_rules:
-        message = f"{dialect.title} may take minutes to plan more than {dialect.comfortable_rules:,} rules, or fail."
-        warnings.warn(message, ExportWarning, stacklevel=2)
-
-
-def _check_inputs(columns: Iterable[str], dialect: Dialect) -> None:
-    seen: dict[str, str] = {}
-    for name in columns:
-        check_name(name, dialect)
-        if dialect.names_ignore_case and (twin := seen.setdefault(name.lower(), name)) != name:
-            raise ExportError(f"{dialect.title} ignores the case of names, so it cannot tell {twin!r} from {name!r}.")
-
-
-def _check_values(model: DecisionList, dialect: Dialect) -> None:
-    first, last = dialect.years
-    for place, value in limits.values(model):
-        if value == "" and not dialect.has_empty_text and not place.startswith("The input"):
-            raise ExportError(f'{place}: {dialect.title} takes empty text for NULL, so it cannot express "".')
-        if isinstance(value, datetime.date) and not first <= value.year <= last:
-            raise ExportError(f"{place}: {dialect.title} has the years {first} to {last}, so it cannot hold {value}.")
-
-
-def _check_rule_sizes(model: DecisionList, dialect: Dialect) -> None:
-    for rule in model.rules:
-        if len(rule.tests) > dialect.most_conditions:
-            raise ExportError(f"Rule {rule.id}: {dialect.title} takes at most {dialect.most_conditions:,} conditions.")
-        if any(len(condition.values) > dialect.most_values for condition in rule.tests):
-            raise ExportError(f"Rule {rule.id}: {dialect.title} takes at most {dialect.most_values:,} values in a set.")

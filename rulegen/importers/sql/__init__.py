@@ -26,7 +26,8 @@ from rulegen.rule_list import RuleList
 from rulegen.wording import free_name, listed, loosely
 
 _PREFACE = re.compile(r"-- Predicts (.*) in ([\w ]+): the first rule that matches decides\.\s+-- Written by rulegen")
-_OUR_REMARKS = ("Predicts ", "Written by rulegen", "Stop with an error")
+_OUR_REMARKS = ("Predicts ", "Written by rulegen", "Stop with an error", "gives ", "Stored in capitals")
+_CAPITALS = re.compile(r"-- Stored in capitals: (.*)")
 _HEADING = re.compile(r"(\S+)|(.+?): (?:probability|score|bound|weighted bound) [0-9].*")
 _RELATION = re.compile(r"\{\{\s*(?:ref|source)\([^{}\n]*\)\s*\}\}")
 _ROW_CLAUSES = {"where": "WHERE", "group": "GROUP BY", "having": "HAVING", "qualify": "QUALIFY", "limit": "LIMIT"}
@@ -43,6 +44,9 @@ def read(
 ) -> RuleList:
     preface = _PREFACE.search(source.text)
     dialect = dialect or next((name for name, each in DIALECTS.items() if preface and each.title == preface[2]), None)
+    if capitals := preface and _CAPITALS.search(source.text):
+        spellings = {name.upper(): name for name in capitals[1].strip().split(", ")}
+        shown = shown or (lambda name: Evidence(spellings[name], None, False, False) if name in spellings else None)
     columns = Columns(
         DIALECTS[dialect] if dialect else Dialect("SQL"), MANNERS[dialect] if dialect else STANDARD, shown
     )
@@ -133,7 +137,9 @@ def _chosen(statements: Sequence[exp.Expr], source: Source, target: str | None) 
 def _decides(node: exp.Expr | None) -> bool:
     if isinstance(node, exp.Column):
         return _decides(definition(node))
-    return node is not None and node.find(exp.Case, exp.If) is not None
+    return node is not None and (
+        node.find(exp.Case, exp.If) is not None or any(map(_decides, node.find_all(exp.Column)))
+    )
 
 
 def _offset(node: exp.Expr | None) -> int:

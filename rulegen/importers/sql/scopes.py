@@ -30,6 +30,9 @@ def definition(column: exp.Column) -> exp.Expr | None:
         if any(join.side for join in query.args.get("joins") or ()):
             return None
         for source in _sources(query, column.table, before=column):
+            # Where there is no lateral join, the export has a function make a row of the deciding rule's number.
+            if (column.table, wanted) == ("decided", "value") and not isinstance(source, exp.Select):
+                return source.find(exp.Subquery, exp.Case)
             for name, expression in results(source):
                 if name.lower() == wanted:
                     return expression

@@ -67,6 +67,10 @@ class Translator:
     def branches(self, node: exp.Expr) -> list[Branch]:
         """Return the answers of a decision in order, each at the node that gives it. The last holds always."""
         node = node.unnest()
+        if isinstance(node, exp.Select) and self._is_ours:
+            return self.branches(node.expressions[0])
+        if looked_up := self._looked_up(node):
+            return looked_up
         if isinstance(node, exp.Column) and (defined := self._definition(node)) is not None:
             return self.branches(defined)
         if isinstance(node, exp.Coalesce):
@@ -84,8 +88,6 @@ class Translator:
                 raise UntranslatableError(node, "A rule gives a fixed label, and this comes from a column")
             answers = [Branch(test, plain_value(cast(Any, term)), node) for test, term in cases]
             return [*answers, Branch(ALWAYS, None, node)][: None if not cases or cases[0][0] else 1]
-        if looked_up := self._looked_up(node):
-            return looked_up
         return [
             inner._replace(test=_short(both(test, inner.test), result))
             for test, result in self._arms(node)
@@ -95,20 +97,23 @@ class Translator:
     def _looked_up(self, node: exp.Expr) -> list[Branch]:
         """A simple CASE over another decision only gives its answers other names."""
         operand = node.this.unnest() if isinstance(node, exp.Case) and node.this else None
-        operand = operand.this if isinstance(operand, exp.Collate) else operand
+        pairs = [(arm.this, arm.args["true"]) for arm in node.args["ifs"]] if operand else []
         while isinstance(operand, exp.Column):
             operand = self._definition(operand)
-        keys = (
-            [self.value(arm.this) for arm in node.args["ifs"]] if isinstance(operand, exp.Case | exp.Subquery) else []
-        )
+        keys = [self.value(key) for key, _ in pairs] if isinstance(operand, exp.Case | exp.Subquery) else []
         if operand is None or not keys or any(len(key) != 1 or not isinstance(key[0][1], str | int) for key in keys):
             return []
-        results = {key[0][1]: arm.args["true"] for key, arm in reversed([*zip(keys, node.args["ifs"], strict=True)])}
-        otherwise = node.args.get("default") or exp.null()
+        try:
+            inner = self.branches(operand)
+        except UntranslatableError:
+            if self._is_ours:
+                raise
+            return []  # Its answers may be columns, which a simple CASE can test all the same.
+        results = {key[0][1]: result for key, (_, result) in reversed([*zip(keys, pairs, strict=True)])}
         return [
             Branch(both(branch.test, answer.test), answer.label, branch.at)
-            for branch in self.branches(operand)
-            for answer in self.branches(results.get(cast(Any, branch.label), otherwise))
+            for branch in inner
+            for answer in self.branches(results.get(cast(Any, branch.label), node.args.get("default") or exp.null()))
         ]
 
     def _arms(self, node: exp.Expr) -> Iterator[tuple[Test, exp.Expr]]:
@@ -271,6 +276,8 @@ class Translator:
                     return self._as(form, self.value(node.this), node)
             case exp.DateStrToDate() | exp.TsOrDsToDate() if not node.args.get("format"):
                 return self._as("as_date", self.value(node.this), node)
+            case exp.Introducer():
+                return self.value(node.expression)
             case exp.Neg():
                 return self._calculated([(ALWAYS, 0)], "-", self.value(node.this), node)
             case exp.Add() | exp.Sub() | exp.Mul() | exp.Div():

@@ -42,13 +42,14 @@ def _dmn_answers(port, model, rows):
     rows = [[_for_json(value) for value in row] for row in rows]
     context = dict(zip(names, rows[-1], strict=True))
     context["all rows"] = [{f"c{at}": value for at, value in enumerate(row)} for row in rows]
-    results = ask_drools(port, document.replace("</definitions>", f"{_caller(model)}</definitions>"), context)
+    decision = ElementTree.fromstring(document).find(f"{DMN}decision").get("id")
+    results = ask_drools(port, document.replace("<dmndi:DMNDI>", f"{_caller(model, decision)}<dmndi:DMNDI>"), context)
     # The last row also went in directly, under the inputs' names.
-    assert results["decision"] == results["caller"][-1]
+    assert results[decision] == results["caller"][-1]
     return [tuple(map(result.get, _output_names(model))) for result in results["caller"]]
 
 
-def _caller(model):
+def _caller(model, decision):
     arguments = ", ".join(
         f"if r.c{at} = null then null else date(r.c{at})" if each.kind is Kind.DATE else f"r.c{at}"
         for at, each in enumerate(model.used_inputs)
@@ -56,7 +57,7 @@ def _caller(model):
     inputs = "".join(f'<inputData href="#input_{at + 1}"/>' for at in range(len(model.used_inputs)))
     return f"""
       <decisionService id="service" name="exported">
-        <variable name="exported"/><outputDecision href="#decision"/>{inputs}
+        <variable name="exported"/><outputDecision href="#{decision}"/>{inputs}
       </decisionService>
       <inputData id="rows" name="all rows"><variable name="all rows"/></inputData>
       <decision id="caller" name="all answers">

@@ -12,12 +12,14 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from support.strategies import AWKWARD_NAMES, AWKWARD_TEXTS, rule_lists
 
 import rulegen
+from rulegen.logic.probes import probes
 from rulegen.model import Comments, Condition, Input, Kind, Operator, Rule, Statistics
 from rulegen.model.outputs import known_outputs
 from rulegen.rule_list import RuleList
-from rulegen.verification.probes import probes
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
+# The options that a target cannot do without.
+NEEDED = {"sql": {"dialect": "sqlite"}, "dbt-schema": {"dialect": "duckdb", "table": "t", "model_name": "m"}}
 MORE_AWKWARD = (
     *("a\r\nb", "${env:HOME}", "$(x)", "{% if %}", "{# x", "{{{x", "*/", "]]>", "<!--", "&amp;", "\\u000a", "\\${x}"),
     *("'; DROP TABLE t; --", '"""', "a\\\nb", ":name", "%s", "?", "-", "type: x", "<r>x</r>", "_x0041_", "@SUM(A1)"),

@@ -56,11 +56,46 @@ def mariadb():
 
 
 @contextmanager
+def mysql(server):
+    """Yield the URL of a new server of Oracle's MySQL."""
+    with tempfile.TemporaryDirectory(prefix="mysql-") as folder:
+        command = [server, "--no-defaults", f"--datadir={folder}/data", *["--user=root"] * _IS_ROOT]
+        subprocess.run([*command, "--initialize-insecure"], check=True, capture_output=True)
+        command += [f"--socket={folder}/socket", "--skip-networking", "--mysqlx=OFF"]
+        url = f"mysql+pymysql://root@/{{}}?unix_socket={folder}/socket"
+        with _serving(command, lambda: run(url.format(""), "CREATE DATABASE rulegen")):
+            yield url.format("rulegen")
+
+
+@contextmanager
+def trino(home):
+    """Yield the URL of a server that keeps its tables in memory."""
+    with tempfile.TemporaryDirectory(prefix="trino-") as folder:
+        port = _free_port()
+        for part in ("etc/catalog", "plugin"):
+            Path(folder, part).mkdir(parents=True)
+        Path(folder, "plugin/memory").symlink_to(Path(home, "plugin/memory"))
+        Path(folder, "etc/catalog/memory.properties").write_text("connector.name=memory\n")
+        settings = ["node.environment=test", "node.internal-address=127.0.0.1", "node.bind-ip=127.0.0.1"]
+        settings += [f"http-server.http.port={port}", f"discovery.uri=http://127.0.0.1:{port}"]
+        Path(folder, "config.properties").write_text("\n".join(settings))
+        options = ["-Xmx3G", "-XX:+UseG1GC", "-Djdk.attach.allowAttachSelf=true", "-Dconfig=config.properties"]
+        command = [program("java"), *options, "-cp", f"{home}/lib/*", "io.trino.server.TrinoServer"]
+        url = f"trino://test@127.0.0.1:{port}/memory/default"
+        with _serving(command, lambda: run(url, "CREATE TABLE ready AS SELECT 1 AS x"), signal.SIGKILL, cwd=folder):
+            yield url
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@contextmanager
 def drools():
     """Yield the port of KIE's DMN server."""
     server = program("jitexecutor")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = _free_port()
     command = [server, "-Dquarkus.http.host=127.0.0.1", f"-Dquarkus.http.port={port}"]
     with _serving(command, lambda: socket.create_connection(("127.0.0.1", port)).close()):
         yield port

@@ -16,7 +16,8 @@ from rulegen.model import Input, Kind
 from rulegen.model.outputs import known_outputs
 from rulegen.verification.verify import load_rows
 
-SQL_ENGINES = ["sqlite", "duckdb", "postgresql", "mysql", "spark", "clickhouse"]
+SQL_ENGINES = ["sqlite", "duckdb", "postgresql", "mysql", "spark", "clickhouse", "bigquery"]
+INTEGERS = {"mysql": "SIGNED", "bigquery": "INT64"}
 _ARROW_TYPES = {Kind.TEXT: "string", Kind.NUMBER: "double", Kind.DATE: "timestamp[us]", Kind.BOOLEAN: "bool"}
 _serial = itertools.count()
 
@@ -24,11 +25,14 @@ _serial = itertools.count()
 class SqlEngine:
     dialect: str
 
-    def __call__(self, jobs, asked=(), number_type=None, date_type=None):
+    def __call__(self, jobs, asked=(), number_type=None, date_type=None, **options):
         types = {Kind.NUMBER: number_type, Kind.DATE: date_type}
-        return [self._answers(model, rows, types, known_outputs(model, asked)) for model, rows in jobs]
+        return [
+            self._answers(model, rows, types, [] if options else known_outputs(model, asked), options)
+            for model, rows in jobs
+        ]
 
-    def _answers(self, model, rows, types, outputs):
+    def _answers(self, model, rows, types, outputs, options):
         """The rows are numbered, because a table keeps no order."""
         table, quote = f"t{next(_serial)}", DIALECTS[self.dialect].name
         inputs = (*model.used_inputs, Input("row_position", Kind.NUMBER))
@@ -38,15 +42,15 @@ class SqlEngine:
             for each, stored in zip(inputs, stored_names, strict=True)
         ]
         self.copy(table, f"SELECT {', '.join(columns)} FROM {source}")
-        scored = self.query(model.export("sql", dialect=self.dialect, table=table, outputs=outputs))
-        first = -2 - len(outputs)
+        scored = self.query(model.export("sql", dialect=self.dialect, table=table, outputs=outputs, **options))
+        first = -1 if "only" in options else -2 - len(outputs)
         return [tuple(row[first:]) for row in sorted(scored, key=lambda row: row[first - 1])]
 
 
 class ByUrl(SqlEngine):
     def __init__(self, url, stack):
         self.database = stack.enter_context(connect(url, temporary_tables=True))
-        self.dialect, self.query = self.database.dialect, self.database.rows
+        self.url, self.dialect, self.query = url, self.database.dialect, self.database.rows
 
     def store(self, inputs, rows):
         quote = DIALECTS[self.dialect].name
@@ -54,6 +58,79 @@ class ByUrl(SqlEngine):
 
     def copy(self, table, select):
         self.database.run(f"CREATE TEMPORARY TABLE {table} AS {select}")
+
+
+def _typed_query(inputs, rows, types, spell):
+    """Return made-up rows as a query. Text goes as hex, so that it passes through none of the export's quoting."""
+
+    def cell(value, kind):
+        if kind is Kind.TEXT and value is not None:
+            return spell(value.encode().hex())
+        return f"CAST({'NULL' if value is None else repr(str(value).replace('nan', 'NaN'))} AS {types[kind]})"
+
+    return [", ".join(cell(value, each.kind) for value, each in zip(row, inputs, strict=True)) for row in rows]
+
+
+class Trino(ByUrl):
+    def store(self, inputs, rows):
+        types = {Kind.TEXT: "VARCHAR", Kind.NUMBER: "DOUBLE", Kind.DATE: "TIMESTAMP", Kind.BOOLEAN: "BOOLEAN"}
+        table, names = f"t{next(_serial)}", [f"c{at}" for at in range(len(inputs))]
+        columns = (f"{name} {types[each.kind]}" for name, each in zip(names, inputs, strict=True))
+        self.database.run(f"CREATE TABLE {table} ({', '.join(columns)})")
+        cells = _typed_query(inputs, rows, types, "from_utf8(X'{}')".format)
+        for start in range(0, len(cells), step := 3000 // len(inputs)):
+            self.database.run(
+                f"INSERT INTO {table} VALUES {', '.join(f'({row})' for row in cells[start : start + step])}"
+            )
+        return table, names
+
+    def copy(self, table, select):
+        self.database.run(f"CREATE TABLE {table} AS {select}")
+
+
+class ZetaSql(SqlEngine):
+    """BigQuery's analyzer, with its reference evaluator. It has no tables, so each stands in the query."""
+
+    dialect = "bigquery"
+
+    def __init__(self):
+        from zetasql import api, types
+
+        language = types.LanguageOptions.maximum_features()
+        language.enabled_language_features += [
+            types.LanguageFeature.FEATURE_ANNOTATION_FRAMEWORK,
+            types.LanguageFeature.FEATURE_COLLATION_SUPPORT,
+        ]
+        functions = types.ZetaSQLBuiltinFunctionOptions(language_options=language)
+        self._catalog = api.CatalogBuilder("empty").with_builtin_functions(functions).build()
+        self._options, self._builder, self._table = (
+            types.AnalyzerOptions(language_options=language),
+            api.PreparedQuery.builder,
+            ("`", "`"),
+        )
+
+    def store(self, inputs, rows):
+        types = {Kind.TEXT: "STRING", Kind.NUMBER: "FLOAT64", Kind.DATE: "DATETIME", Kind.BOOLEAN: "BOOL"}
+        names, cells = (
+            [f"c{at}" for at in range(len(inputs))],
+            _typed_query(inputs, rows, types, "CAST(FROM_HEX('{}') AS STRING)".format),
+        )
+        fields = ", ".join(f"{name} {types[each.kind]}" for name, each in zip(names, inputs, strict=True))
+        return f"UNNEST(ARRAY<STRUCT<{fields}>>[{', '.join(f'STRUCT({row})' for row in cells)}])", names
+
+    def copy(self, table, select):
+        self._table = f"`{table}`", f"({select})"
+
+    def query(self, sql):
+        builder = self._builder().set_sql(sql.replace(*self._table)).set_analyzer_options(self._options)
+        with builder.set_catalog(self._catalog).prepare() as query:
+            rows = query.execute().content.table_data.row
+        cells = [
+            [next((value for _, value in cell.to_proto().ListFields()), None) for cell in row.cell] for row in rows
+        ]
+        return [
+            tuple(int.from_bytes(each, "little") if isinstance(each, bytes) else each for each in row) for row in cells
+        ]
 
 
 class Spark(SqlEngine):

@@ -4,23 +4,23 @@ import datetime
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import Any
 
-from rulegen.backends.database import Record
 from rulegen.logic.search import OutOfEffortError, RuleSearch
 from rulegen.logic.solving import solved
 from rulegen.logic.space import Box, intersect
-from rulegen.model import SEARCHES, Condition, Kind, Operator, Value
+from rulegen.model import SEARCHES, Condition, DecisionList, Kind, Operator, Value
 from rulegen.model.formulas import as_number
-from rulegen.rule_list import RuleList
 
 # Every value of a set is tried, but only this many in their near spellings.
 _RESPELLED_VALUES = 3
+_LEAST_A_RULE = 4
+_ANY_VALUE = {Kind.TEXT: "(unseen)", Kind.NUMBER: 1.0, Kind.DATE: datetime.date(2000, 1, 1), Kind.BOOLEAN: True}
 _NEAR_ZERO = 1e-9
 _LAST_SECOND = datetime.time(23, 59, 59)
 
@@ -29,20 +29,38 @@ _LAST_SECOND = datetime.time(23, 59, 59)
 class Probes:
     """`rows` hold a value for each input that the list uses. `dead` names the rules that no row can reach."""
 
-    rows: list[Record]
+    rows: list[tuple[Any, ...]]
     dead: frozenset[str]
 
 
-def probes(model: RuleList) -> Probes:
+def probes(model: DecisionList, about: float = math.inf) -> Probes:
+    """Given `about` how many rows are wanted, only so many rules and so many of their rows are tried."""
     search, names = RuleSearch(model), [declared.name for declared in model.used_inputs]
-    rows, dead = [dict.fromkeys(names)], set()
-    for position, rule in enumerate(model.all_rules):
+    rows, dead, count = [dict.fromkeys(names)], set(), len(model.all_rules)
+    step = max(math.ceil(count * _LEAST_A_RULE / about), 1)
+    for position in dict.fromkeys([*range(0, count, step), count - 1]):
+        rule = model.all_rules[position]
         if (reaching := _reaching(search, position)) is None:
             dead.add(rule.id)
-        else:
-            rows += chain([reaching], *(_around(search, position, condition, model) for condition in rule.tests))
+            continue
+        around = list(chain(*(_around(search, position, condition, model) for condition in rule.tests)))
+        rows += [reaching, *around[:: max(math.ceil(len(around) * count / step / about), 1)]]
     distinct = dict.fromkeys(tuple(_as_stored(row[name]) for name in names) for row in rows)
     return Probes(list(distinct), frozenset(dead))
+
+
+def typed_rows(
+    model: DecisionList, rows: Iterable[tuple[Any, ...]], *, keeps_empty_text: bool = True
+) -> list[tuple[Any, ...]]:
+    """Return the rows that plain literals can give, after one without gaps: none has NaN or a time of day."""
+
+    def is_plain(value: Any) -> bool:
+        return value == value and not isinstance(value, datetime.datetime) and (keeps_empty_text or value != "")
+
+    return [
+        tuple(_ANY_VALUE[each.kind] for each in model.used_inputs),
+        *(row for row in rows if all(map(is_plain, row))),
+    ]
 
 
 def _reaching(search: RuleSearch, position: int, within: Callable[[Box], Box] = dict) -> dict[str, Any] | None:
@@ -54,7 +72,7 @@ def _reaching(search: RuleSearch, position: int, within: Callable[[Box], Box] = 
     return None if found is None else search.space.sample(found)
 
 
-def _around(search: RuleSearch, position: int, condition: Condition, model: RuleList) -> Iterator[dict[str, Any]]:
+def _around(search: RuleSearch, position: int, condition: Condition, model: DecisionList) -> Iterator[dict[str, Any]]:
     """Yield rows on which this one condition settles whether the rule fires."""
     column, space = condition.column, search.space
     if column in model.searched or column not in model.inputs_of([condition]):
@@ -71,7 +89,7 @@ def _around(search: RuleSearch, position: int, condition: Condition, model: Rule
             yield row | {column: value}
 
 
-def _beside_text(row: dict[str, Any], condition: Condition, model: RuleList) -> Iterator[dict[str, Any]]:
+def _beside_text(row: dict[str, Any], condition: Condition, model: DecisionList) -> Iterator[dict[str, Any]]:
     """Try the piece alone, in the row's own text and among other text, with wildcards filled in too."""
     values = [*_edge_values(condition, Kind.TEXT), *_raw_values(condition, model)]
     if condition.operator in SEARCHES:
@@ -82,7 +100,7 @@ def _beside_text(row: dict[str, Any], condition: Condition, model: RuleList) -> 
     return (row | {condition.column: value} for value in values)
 
 
-def _beside_result(row: dict[str, Any], condition: Condition, model: RuleList) -> Iterator[dict[str, Any]]:
+def _beside_result(row: dict[str, Any], condition: Condition, model: DecisionList) -> Iterator[dict[str, Any]]:
     """Move each input of a formula so that the result is on or beside the threshold; then make it zero, or missing."""
     let = next(let for let in model.lets if let.name == condition.column)
     for name in let.inputs:
@@ -107,7 +125,7 @@ def _edge_values(condition: Condition, kind: Kind) -> Iterator[Any]:
             yield from _neighbours(value)
 
 
-def _raw_values(condition: Condition, model: RuleList) -> Iterator[Value]:
+def _raw_values(condition: Condition, model: DecisionList) -> Iterator[Value]:
     """Yield the values that the input's cleaning changes."""
     cleaning = model.cleanings[condition.column]
     raw = [
