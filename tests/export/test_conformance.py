@@ -290,9 +290,8 @@ def test_a_long_list(engine):
     if engine.name in LONGEST_LIST:
         assert not accepts(engine, model)
         model = replace(model, rules=model.rules[: LONGEST_LIST[engine.name]])
-    if engine.name == "bigquery":
-        # Its analyzer runs here as WebAssembly, whose stack is small.
-        model = replace(model, rules=model.rules[:100])
+    # Trino gets a warning above this. BigQuery's analyzer runs here as WebAssembly, whose stack is small.
+    model = replace(model, rules=model.rules[: {"trino": 250, "bigquery": 100}.get(engine.name)])
     assert_agrees(engine, [probed(model, 600)])
 
 

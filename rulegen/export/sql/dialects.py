@@ -94,7 +94,6 @@ class Dialect:
     most_bytes: float = math.inf
     most_in_a_view: float = math.inf
     # Conditions in the whole list: the most that compile, and the most that are planned and run at an ordinary pace.
-    most_in_all: float = math.inf
     comfortable_in_all: float = math.inf
 
 
@@ -334,7 +333,8 @@ DIALECTS = {
         nan_is_largest=False,
         lateral="CROSS JOIN LATERAL",
         most_bytes=1_000_000,
-        comfortable_in_all=3000,
+        # Trino 434 compiles 250 rules of three conditions, and fails on 300.
+        comfortable_in_all=750,
     ),
 }
 

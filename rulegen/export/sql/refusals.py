@@ -31,7 +31,6 @@ def check_size(sql: str, model: DecisionList, dialect: Dialect, *, is_view: bool
     sizes = (
         (len(sql.encode()), dialect.most_bytes, "bytes in a query"),
         (len(sql) * is_view, dialect.most_in_a_view, "characters in a view"),
-        (model.condition_count, dialect.most_in_all, "conditions in all"),
     )
     for size, most, what in sizes:
         if size > most:

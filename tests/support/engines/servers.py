@@ -82,7 +82,12 @@ def trino(home):
         options = ["-Xmx3G", "-XX:+UseG1GC", "-Djdk.attach.allowAttachSelf=true", "-Dconfig=config.properties"]
         command = [program("java"), *options, "-cp", f"{home}/lib/*", "io.trino.server.TrinoServer"]
         url = f"trino://test@127.0.0.1:{port}/memory/default"
-        with _serving(command, lambda: run(url, "CREATE TABLE ready AS SELECT 1 AS x"), signal.SIGKILL, cwd=folder):
+        with _serving(
+            command,
+            lambda: run(url, "CREATE TABLE IF NOT EXISTS ready AS SELECT 1 AS x", "SELECT count(*) FROM ready"),
+            signal.SIGKILL,
+            cwd=folder,
+        ):
             yield url
 
 
