@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.columns.column import EPOCH, MISSING_CODE, Column
+from rulegen.columns.encoding import encode
 from rulegen.columns.pieces import folded_texts
 from rulegen.columns.words import TEXT
 from rulegen.model import LARGEST_EXACT_FLOAT, NO_CLEANING, Cleaning, Kind, Value, kind_of, whole_as_int
@@ -27,11 +27,9 @@ _KEY = "cleaning"
 def cleaned_column(column: Column, cleaning: Cleaning) -> Column:
     """Return a column as `Cleaning.read` reads each of its values."""
     if column.kind is Kind.TEXT and cleaning.changes_values:
-        meanings = [cleaning.read(category) for category in column.categories]
-        clean = replace(column, categories=tuple(sorted({str(meaning) for meaning in meanings if meaning is not None})))
-        codes = np.append(clean.codes_of(cast(list[str], meanings)), MISSING_CODE)
-        codes[codes == len(clean.categories)] = MISSING_CODE
-        return replace(clean, values=codes.astype(column.values.dtype)[column.values])
+        meanings = encode(column.name, pa.chunked_array([cleaned_texts(pa.array(column.categories, TEXT), cleaning)]))
+        codes = np.append(meanings.values, MISSING_CODE).astype(column.values.dtype)
+        return replace(column, values=codes[column.values], categories=meanings.categories)
     numbers = [(code - EPOCH).days if isinstance(code, datetime.date) else code for code in cleaning.codes(column.kind)]
     if not (column.is_ordered and numbers and (is_code := np.isin(column.held, numbers)).any()):
         return column

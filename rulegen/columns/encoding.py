@@ -163,13 +163,15 @@ def _from_text(name: str, values: pa.ChunkedArray) -> Column:
         values = decoded(values) if pa.types.is_dictionary(values.type) else values
         values = (values if is_string(values.type) else spelled(values.to_pylist())).dictionary_encode()
     chunks = (values.unify_dictionaries() if is_coded else values).chunks
-    words = chunks[0].dictionary.to_pylist()
+    words = chunks[0].dictionary.cast(TEXT)
     # A caller's dictionary may list words that no row has.
-    categories = sorted(set(values.unique().to_pylist() if is_coded else words) - {None})
-    code_of = {word: code for code, word in enumerate(categories)}
-    codes = np.array([*(code_of.get(word, MISSING_CODE) for word in words), MISSING_CODE], code_type(len(categories)))
+    categories = (values.unique().cast(TEXT).unique() if is_coded else words).drop_null().sort()
+    found = pc.index_in(words, categories).fill_null(MISSING_CODE).to_numpy()
+    codes = np.append(found, MISSING_CODE).astype(code_type(len(categories)))
     parts = [codes.take(_positions(chunk.indices)) for chunk in chunks]
-    return Column(name, Kind.TEXT, parts[0] if len(parts) == 1 else np.concatenate(parts), tuple(categories))
+    return Column(
+        name, Kind.TEXT, parts[0] if len(parts) == 1 else np.concatenate(parts), tuple(categories.to_pylist())
+    )
 
 
 def _positions(indices: pa.Array) -> np.ndarray:

@@ -34,7 +34,7 @@ _WORDS_IN_A_PHRASE = 1.2
 _UNSPACED_LETTERS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 UNSPACED = re.compile(f"[{_UNSPACED_LETTERS}]+")
 # The added range holds the accents and vowel signs that \w leaves out.
-WORD = re.compile(rf"(?:(?![{_UNSPACED_LETTERS}])(?:[^\W\d_]|[\u0300-\u0dff]))+")
+WORD = re.compile(rf"(?:[^\W\d_{_UNSPACED_LETTERS}]++|[\u0300-\u0dff])++")
 _THINGS = (
     "account|application|case|client|customer|employee|item|member|order|passenger|patient|person|record|row|sample"
     "|student|subject|transaction|user"

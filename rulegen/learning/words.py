@@ -17,7 +17,7 @@ from rulegen.model import Condition, Kind, Operator
 from rulegen.parallel import report
 
 _PIECES = 250
-_TEXTS_READ, _ROWS_WEIGHED, _ROWS_A_CLASS = 10_000, 20_000, 500
+_TEXTS_READ, _ROWS_WEIGHED, _ROWS_A_CLASS = 5_000, 20_000, 500
 # In nats, what a piece must tell to be worth a column.
 _LEAST_GAIN = 1.0
 # A phrase is padded if an outer word of it is this many times as common, as "pos" is in "pos netflix".
@@ -64,7 +64,8 @@ def _telling_pieces(text: Column, labels: np.ndarray, most: int) -> list[str]:
     if not known:
         return []
     pieces, finds = list(known), Pieces(list(known)).found_in(pa.array(text.categories, TEXT).take(codes))
-    pairs = np.unique(finds.pieces.astype(np.int64) * len(codes) + finds.rows)
+    # Asked for counts, NumPy sorts, which is many times faster here than its hashing.
+    pairs, _ = np.unique(finds.pieces.astype(np.int64) * len(codes) + finds.rows, return_counts=True)
     having, rows = np.divmod(pairs, len(codes))
     # Stems and spaced forms were only guessed to be common.
     texts = np.bincount(having, (1 / repeats[np.searchsorted(distinct, codes)])[rows], len(pieces))

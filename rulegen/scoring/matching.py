@@ -11,7 +11,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -24,9 +24,11 @@ from rulegen.columns.words import TEXT
 from rulegen.model import OUTPUTS, SEARCHES, Condition, DecisionList, Operator, Output, Rule, Value
 from rulegen.model.conditions import combined
 from rulegen.model.outputs import MATCHES
+from rulegen.parallel import in_order, thread_count
 
+R = TypeVar("R")
 _Test = Callable[[Column], np.ndarray]
-_CHUNK_ROWS = 1 << 17
+_CHUNK_ROWS = 1 << 18
 # Up to this many values, comparing with each beats looking every row up in a table.
 _FEW_VALUES = 12
 _EVERY, _SOME = partial(reduce, operator.and_), partial(reduce, operator.or_)
@@ -47,30 +49,30 @@ def explain(model: DecisionList, frame: pd.DataFrame, outputs: Sequence[Output] 
 
 def matching_rules(model: DecisionList, columns: Mapping[str, Column], row_count: int) -> pa.ChunkedArray:
     """Return for each row the ids of all the rules that it meets."""
-    ids, lists = pa.array([rule.id for rule in model.rules], pa.string()), []
-    for rows, met in _chunk_covers(model.all_rules, columns, row_count):
-        members = [np.flatnonzero(unpack(cover, rows.stop - rows.start)) for cover in met]
+    ids = pa.array([rule.id for rule in model.rules], pa.string())
+
+    def listed(met: np.ndarray, count: int) -> pa.Array:
+        members = [np.flatnonzero(unpack(cover, count)) for cover in met]
         owners = np.concatenate(members)
         by_row = np.repeat(np.arange(len(met)), list(map(len, members)))[np.argsort(owners, kind="stable")]
         # Every row meets the default, which is no match.
         ends = np.cumsum(np.bincount(owners) - 1)
-        lists.append(pa.ListArray.from_arrays(np.append(0, ends), ids.take(by_row[by_row < len(ids)])))
-    return pa.chunked_array(lists, pa.list_(pa.string()))
+        return pa.ListArray.from_arrays(np.append(0, ends), ids.take(by_row[by_row < len(ids)]))
+
+    return pa.chunked_array(list(_by_chunk(model.all_rules, columns, row_count, listed)), pa.list_(pa.string()))
 
 
 def deciding_rules(model: DecisionList, columns: Mapping[str, Column], row_count: int) -> np.ndarray:
     """Return for each row the position in `model.all_rules` of the first rule that it meets."""
-    deciders = np.empty(row_count, np.int32)
-    for rows, met in _chunk_covers(model.all_rules, columns, row_count):
-        deciders[rows] = holders(first_matches(met), rows.stop - rows.start)
-    return deciders
+    parts = _by_chunk(model.all_rules, columns, row_count, lambda met, count: holders(first_matches(met), count))
+    return np.concatenate([np.empty(0, np.int32), *parts])
 
 
 def covers(rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int) -> np.ndarray:
     """Return a line for each rule: the set of rows that meet it, whatever stands above it."""
     whole = np.empty((len(rules), -(-row_count // 64)), np.uint64)
-    for rows, met in _chunk_covers(rules, columns, row_count):
-        whole[:, rows.start // 64 : rows.start // 64 + met.shape[1]] = met
+    for number, met in enumerate(_by_chunk(rules, columns, row_count, lambda met, _: met)):
+        whole[:, number * _CHUNK_ROWS // 64 :][:, : met.shape[1]] = met
     return whole
 
 
@@ -105,16 +107,18 @@ def unpack(rows: np.ndarray, row_count: int) -> np.ndarray:
     return np.unpackbits(rows.view(np.uint8), count=row_count, bitorder="little").view(bool)
 
 
-def _chunk_covers(
-    rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int
-) -> Iterator[tuple[slice, np.ndarray]]:
+def _by_chunk(
+    rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int, use: Callable[[np.ndarray, int], R]
+) -> Iterator[R]:
+    """Yield what `use` makes of each chunk, given the rows of it that each rule covers, and its length."""
     conditions = dict.fromkeys(test for rule in rules for test in rule.tests)
     searches = defaultdict(list)
     for search in (each for each in conditions if each.operator in SEARCHES):
         searches[search.column].append(search)
     searchers = {name: _Searcher(own, columns[name]) for name, own in searches.items()}
     tests = {each: _test(each.plain, columns[each.column]) for each in conditions if each.operator not in SEARCHES}
-    for start in range(0, row_count, _CHUNK_ROWS):
+
+    def cover_from(start: int) -> R:
         rows = slice(start, min(start + _CHUNK_ROWS, row_count))
         chunk = {name: column.take(rows) for name, column in columns.items()}
         passed = {condition: pack(test(chunk[condition.column])) for condition, test in tests.items()}
@@ -124,7 +128,10 @@ def _chunk_covers(
         for cover, rule in zip(met, rules, strict=True):
             for clause in rule.conditions:
                 cover &= combined([clause], passed.__getitem__, _EVERY, _SOME)
-        yield rows, met
+        return use(met, rows.stop - start)
+
+    starts = range(0, row_count, _CHUNK_ROWS)
+    return in_order(cover_from, starts, thread_count()) if len(starts) > 1 else map(cover_from, starts)
 
 
 class _Searcher:

@@ -93,7 +93,7 @@ class Dialect:
     most_values: float = math.inf
     most_bytes: float = math.inf
     most_in_a_view: float = math.inf
-    # Conditions in the whole list: the most that compile, and the most that are planned and run at an ordinary pace.
+    # The most conditions in a whole list that are planned and run at an ordinary pace.
     comfortable_in_all: float = math.inf
 
 
