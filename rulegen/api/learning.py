@@ -86,7 +86,7 @@ def cross_validate(call: CrossValidate) -> CrossValidation:
     """Estimate, on stratified folds, how the list that `learn` gives would do on new rows."""
     from rulegen.assessment.cross_validation import validate
 
-    return validate(_problem(call), call.cv)
+    return validate(_problem(call), call.cv)[0]
 
 
 @dataclass(eq=False, kw_only=True)

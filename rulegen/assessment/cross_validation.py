@@ -1,5 +1,6 @@
 """Honest figures: each row is scored by a list that was learned without it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rulegen.errors import OptionError, RulegenError, option
-from rulegen.learning.pipeline import fit
+from rulegen.learning.pipeline import fitter
 from rulegen.learning.problem import Problem
 from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Rule
 from rulegen.parallel import listener
@@ -66,23 +67,24 @@ class CrossValidation:
 
 
 def _shape(rule: Rule) -> object:
-    sides = ((each.column, each.operator in LOWER_LIMITS, each.operator in UPPER_LIMITS) for each in rule.tests)
+    sides = ((test.column, test.operator in LOWER_LIMITS, test.operator in UPPER_LIMITS) for test in rule.tests)
     return rule.label, frozenset(sides)
 
 
-def validate(problem: Problem, count: int, task: tuple[int, int] = (0, 1)) -> CrossValidation:
-    """`task` places this run among several, for the progress bar: so many done, of so many."""
+def validate(problem: Problem, count: int, settings: Sequence[Mapping[str, Any]] = ({},)) -> list[CrossValidation]:
+    """Return a result for each setting of the limits or the simplicity."""
     folds, tell = assign_folds(problem, count), listener.get()
     models, scores = [], []
     token = listener.set(lambda _stage, _share: None)
     try:
         for fold in range(count):
-            tell("Cross-validating", (task[0] + fold / count) / task[1])
-            models.append(_learn_without(problem, folds, fold))
-            scores.append(score_list(models[-1], problem.cases.take(np.flatnonzero(folds == fold)), problem.options))
+            tell("Cross-validating", fold / count)
+            models.append(_learn_without(problem, folds, fold, settings))
+            tested = problem.cases.take(np.flatnonzero(folds == fold))
+            scores.append([score_list(model, tested, problem.options) for model in models[-1]])
     finally:
         listener.reset(token)
-    return CrossValidation(tuple(models), tuple(scores))
+    return list(map(CrossValidation, zip(*models, strict=True), zip(*scores, strict=True)))
 
 
 def assign_folds(problem: Problem, count: int) -> np.ndarray:
@@ -97,8 +99,11 @@ def assign_folds(problem: Problem, count: int) -> np.ndarray:
     return folds
 
 
-def _learn_without(problem: Problem, folds: np.ndarray, fold: int) -> RuleList:
+def _learn_without(
+    problem: Problem, folds: np.ndarray, fold: int, settings: Sequence[Mapping[str, Any]]
+) -> list[RuleList]:
     try:
-        return fit(problem.take(np.flatnonzero(folds != fold))).model
+        fit_with = fitter(problem.take(np.flatnonzero(folds != fold)))
+        return [fit_with(setting).model for setting in settings]
     except RulegenError as error:
         raise type(error)(f"{option.cv}: without the rows of fold {fold + 1}, {error}") from None

@@ -146,5 +146,9 @@ def summarise(learning: Learning, cv: int | None, test: pd.DataFrame | None) -> 
         tested = score_list(model, cases, options, problem.training.target.categories)
     training = score_list(model, whole.cases.take(~whole.held) if whole.held.any() else whole.cases, options)
     return Summary(
-        learning, advice.find_leaks(problem.training), training, None if cv is None else validate(problem, cv), tested
+        learning,
+        advice.find_leaks(problem.training),
+        training,
+        None if cv is None else validate(problem, cv)[0],
+        tested,
     )

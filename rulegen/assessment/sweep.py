@@ -113,9 +113,9 @@ def sweep_over(problem: Problem, budgets: Iterable[int] | None, folds: int) -> S
     settings = _ladder(problem) if budgets is None else [{"max_rules": budget} for budget in budgets]
     if not settings:
         raise OptionError(f"{option.budgets} needs at least one number of rules.")
-    problems = [problem.with_options(**setting) for setting in settings]
-    results = [validate(each, folds, (done, len(problems))) for done, each in enumerate(problems)]
-    return Sweep(tuple(map(SweepStep, settings, results)))
+    for setting in settings:  # A budget that cannot be met is no fault of one fold.
+        problem.with_options(**setting)
+    return Sweep(tuple(map(SweepStep, settings, validate(problem, folds, settings))))
 
 
 def _ladder(problem: Problem) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rulegen.errors import OptionError, option
-from rulegen.learning.decoding import Found, only_default
+from rulegen.learning.decoding import Chooser, Found, only_default
 from rulegen.learning.problem import Problem
 from rulegen.learning.rules.directions import directed
 from rulegen.learning.rules.evidence import lay_out, meet_tests
@@ -16,6 +16,7 @@ from rulegen.learning.selection.select import Selector, limits_of
 from rulegen.learning.selection.synthetic import evidence_blocks
 from rulegen.learning.selection.tradeoff import Tradeoff
 from rulegen.learning.trees.build import single_tree
+from rulegen.options import Options
 from rulegen.parallel import report
 
 # Rules grow in number with the rows, and each is counted on every row.
@@ -24,7 +25,7 @@ MOST_ROWS = 1_000_000
 _TOKEN_PRICE = 0.01
 
 
-def find_classic(problem: Problem) -> Found:
+def search_classic(problem: Problem) -> Chooser:
     options = problem.options
     if problem.training.rows > MOST_ROWS:
         raise OptionError(
@@ -33,7 +34,7 @@ def find_classic(problem: Problem) -> Found:
         )
     sample = draw_sample(problem)
     if not sample.can_split:
-        return only_default(sample)
+        return lambda _: only_default(sample)
     report("Growing the tree", 0.0)
     tree = single_tree(sample)
     paths = paths_of(sample.data, tree)
@@ -41,10 +42,10 @@ def find_classic(problem: Problem) -> Found:
     is_rule = paths.ends & (nodes["branches"] == 0) & (nodes["weight"] >= 1 - 1e-9)
     leaves = np.flatnonzero(is_rule & ((nodes["label"] == 1) | (not problem.goal.focus)))
     if not len(leaves):
-        return only_default(sample)
+        return lambda _: only_default(sample)
     tests, rules = extract([paths], leaves, nodes["label"][leaves])
     if not len((usable := directed(sample, tests, rules)).sizes):
-        return only_default(sample)
+        return lambda _: only_default(sample)
 
     blocks, unavoidable = evidence_blocks(sample, None)
     evidence, codes = lay_out(blocks, sample.classes)
@@ -52,11 +53,15 @@ def find_classic(problem: Problem) -> Found:
     pruned = prune_rules(evidence, meets, usable, options.rule_estimate, options.max_conditions).distinct()
     ranking = order(evidence, meets, pruned, options.rule_estimate)
 
-    limits = limits_of(sample)
-    if len(ranking.bounds) <= limits.max_rules and ranking.rules.sizes.sum() <= limits.max_conditions:
-        return Found(sample, tests, ranking.rules, rules, ranking.rules, limits.default)
-    selector = Selector(
-        evidence, codes, even_charges(sample.data.columns), tests, meets, ranking, options.rule_estimate, limits
-    )
-    chosen = selector.select(Tradeoff(0.0, _TOKEN_PRICE, unavoidable), edit=False)
-    return Found(sample, tests, chosen.rules, rules, ranking.rules.take(chosen.origins), chosen.default)
+    def choose(wanted: Options) -> Found:
+        sized = sample.under(wanted)
+        limits = limits_of(sized)
+        if len(ranking.bounds) <= limits.max_rules and ranking.rules.sizes.sum() <= limits.max_conditions:
+            return Found(sized, tests, ranking.rules, rules, ranking.rules, limits.default)
+        selector = Selector(
+            evidence, codes, even_charges(sample.data.columns), tests, meets, ranking, options.rule_estimate, limits
+        )
+        chosen = selector.select(Tradeoff(0.0, _TOKEN_PRICE, unavoidable), edit=False)
+        return Found(sized, tests, chosen.rules, rules, ranking.rules.take(chosen.origins), chosen.default)
+
+    return choose

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulegen.learning.decoding import Found, only_default
+from rulegen.learning.decoding import Chooser, Found, only_default
 from rulegen.learning.problem import Problem
 from rulegen.learning.rules.directions import directed
 from rulegen.learning.rules.evidence import lay_out, meet_tests
@@ -16,6 +16,7 @@ from rulegen.learning.selection.groups import GroupSelector
 from rulegen.learning.selection.select import SPARE_TESTS, Selector, limits_of
 from rulegen.learning.selection.synthetic import evidence_blocks, rate_blocks, synthesize
 from rulegen.learning.selection.tradeoff import tradeoff_for
+from rulegen.options import Options
 
 SAMPLE_ROWS = 400_000
 _BINS = 64
@@ -23,17 +24,17 @@ _BINS = 64
 _DEEPEST_SHORTENED, _SHORT_RULE = 6, 3
 
 
-def find_compact(problem: Problem) -> Found:
+def search_compact(problem: Problem) -> Chooser:
     options = problem.options
     sample = draw_sample(screen_columns(problem), SAMPLE_ROWS)
     if not sample.can_split:
-        return only_default(sample)
+        return lambda _: only_default(sample)
     exact, sample = sample, binned(sample, _BINS)
     random = np.random.default_rng(options.seed)
     tests, paths, usage, skill = find_candidates(sample, random)
     usable = directed(sample, tests, paths)
     if not len(usable.sizes):
-        return only_default(sample)
+        return lambda _: only_default(sample)
 
     by_groups = options.chooses_groups
     blocks, unavoidable = (
@@ -47,18 +48,14 @@ def find_compact(problem: Problem) -> Found:
     ranking = order(evidence, meets, short.joined(pruned).distinct(), options.rule_estimate)
 
     charges = charges_for(exact, sample.data, usage)
-    if by_groups:
-        rules, origins = GroupSelector(sample, evidence, meets, tests, charges, ranking).select()
-        return Found(sample, tests, rules, paths, origins, 0)
-    selector = Selector(
-        evidence,
-        codes,
-        charges,
-        tests,
-        meets,
-        ranking,
-        options.rule_estimate,
-        limits_of(sample),
-    )
-    chosen = selector.select(tradeoff_for(sample, unavoidable, skill), edit=True)
-    return Found(sample, chosen.tests, chosen.rules, paths, ranking.rules.take(chosen.origins), chosen.default)
+
+    def choose(wanted: Options) -> Found:
+        sized = sample.under(wanted)
+        if by_groups:
+            rules, origins = GroupSelector(sized, evidence, meets, tests, charges, ranking).select()
+            return Found(sized, tests, rules, paths, origins, 0)
+        selector = Selector(evidence, codes, charges, tests, meets, ranking, options.rule_estimate, limits_of(sized))
+        chosen = selector.select(tradeoff_for(sized, unavoidable, skill), edit=True)
+        return Found(sized, chosen.tests, chosen.rules, paths, ranking.rules.take(chosen.origins), chosen.default)
+
+    return choose

@@ -1,5 +1,6 @@
 """What a method finds, and its translation from codes back into the table's names, values and short thresholds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from rulegen.learning.rounding import threshold_in
 from rulegen.learning.rules.extract import GAP, LOWER, NO_SET, TEST, UPPER, CodedRules, Tests
 from rulegen.learning.sample import MISSING, Sample
 from rulegen.model import SEARCHES, UPPER_LIMITS, Condition, Operator, Rule, Value
+from rulegen.options import Options
 
 _CLOSING = UPPER_LIMITS | {Operator.NOT_CONTAINS}
 
@@ -42,6 +44,10 @@ class Found:
             spelled = tuple(replace(c, column=names[c.column]) if c.column in names else c for c in conditions)
             rules.append(Rule("", spelled, problem.goal.classes[label]))
         return rules
+
+
+# What a method's search leaves: the choice of a list from its rules, under any limits and simplicity.
+Chooser = Callable[[Options], Found]
 
 
 def only_default(sample: Sample) -> Found:

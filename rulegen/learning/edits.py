@@ -14,7 +14,7 @@ import numpy as np
 
 from rulegen.columns.column import Column
 from rulegen.language.printer import format_conditions
-from rulegen.learning.compact import find_compact
+from rulegen.learning.compact import search_compact
 from rulegen.learning.problem import Problem
 from rulegen.learning.rounding import threshold_in, unevenness
 from rulegen.learning.selection.tradeoff import price_of_condition
@@ -293,7 +293,9 @@ class Editor:
 
     def _learned(self, problem: Problem) -> list[tuple[Rule, np.ndarray]]:
         """Return the learner's own rules, each with its rows. It knows no actions, so a list of those gets none."""
-        rules = [] if self.model.has_actions else interruptibly(lambda: find_compact(problem)).decoded()
+        rules = (
+            [] if self.model.has_actions else interruptibly(lambda: search_compact(problem)(problem.options)).decoded()
+        )
         covers = (unpack(cover, len(self._cases)) for cover in self._cases.covers(rules))
         return [(rule, np.flatnonzero(cover).astype(np.int32)) for rule, cover in zip(rules, covers, strict=True)]
 

@@ -1,11 +1,13 @@
 """From a problem to a rule list."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from rulegen.errors import OptionError, option
-from rulegen.learning.classic import find_classic
-from rulegen.learning.compact import find_compact
-from rulegen.learning.decoding import Found
+from rulegen.learning.classic import search_classic
+from rulegen.learning.compact import search_compact
+from rulegen.learning.decoding import Chooser, Found
 from rulegen.learning.edits import Edit
 from rulegen.learning.finish import finish
 from rulegen.learning.problem import Problem
@@ -38,15 +40,27 @@ class Learning:
 
 
 def fit(problem: Problem) -> Learning:
-    if problem.options.start_from is not None:
-        model, edits = revised(problem)
-        return Learning(counted_afresh(problem, model), problem, problem, None, [], edits)
-    found = find(problem)
-    report("Counting rows", 0.0)
-    model, positions = finish(problem, found.decoded(), found.default)
-    return Learning(model, problem, problem, found, positions)
+    return fitter(problem)({})
 
 
-def find(problem: Problem) -> Found:
-    method = find_compact if problem.options.method == "compact" else find_classic
-    return interruptibly(lambda: method(with_pieces(problem)))
+def fitter(problem: Problem) -> Callable[[Mapping[str, Any]], Learning]:
+    """Return a function from other limits or another simplicity to the list. All its calls share one search."""
+    choose = None if problem.options.start_from is not None else search(problem)
+
+    def fit_with(changes: Mapping[str, Any]) -> Learning:
+        own = problem.with_options(**changes) if changes else problem
+        if choose is None:
+            model, edits = revised(own)
+            return Learning(counted_afresh(own, model), own, own, None, [], edits)
+        found = choose(own.options)
+        report("Counting rows", 0.0)
+        model, positions = finish(own, found.decoded(), found.default)
+        return Learning(model, own, own, found, positions)
+
+    return fit_with
+
+
+def search(problem: Problem) -> Chooser:
+    method = search_compact if problem.options.method == "compact" else search_classic
+    choose = interruptibly(lambda: method(with_pieces(problem)))
+    return lambda options: interruptibly(lambda: choose(options))

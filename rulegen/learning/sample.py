@@ -1,7 +1,7 @@
 """The rows that the learner works on, all or a sample, with each column as whole codes in the order of its values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from rulegen.columns.sampling import stratified_sample
 from rulegen.learning.kernels import record
 from rulegen.learning.problem import Problem
 from rulegen.learning.rounding import round_ends
+from rulegen.options import Options
 from rulegen.parallel import each_slice
 
 MISSING = 0
@@ -129,6 +130,9 @@ class Sample:
     def can_split(self) -> bool:
         labels = self.labels[self.learning]
         return len(self.data.columns) > 0 and len(labels) > 0 and labels.min() != labels.max()
+
+    def under(self, options: Options) -> "Sample":
+        return replace(self, problem=replace(self.problem, options=options))
 
     def costs(self, rows: np.ndarray) -> np.ndarray | float:
         """Return what a mistake on each of the rows costs on average."""

@@ -14,7 +14,7 @@ from rulegen.backends.stored import StoredTable
 from rulegen.errors import OptionError, option
 from rulegen.learning.decoding import Found
 from rulegen.learning.finish import FEW_VALUES, as_list, finish
-from rulegen.learning.pipeline import Learning, find, fit
+from rulegen.learning.pipeline import Learning, fit, search
 from rulegen.learning.problem import Problem, check_support, kept_rules, make_problem, problem_on
 from rulegen.learning.revision import counted_afresh, revised
 from rulegen.model import Condition, DecisionList, Kind, Label, Operator, Rule
@@ -47,7 +47,7 @@ def learn_stored(table: StoredTable, target: object, options: Options, sample: i
     problem = _problem_of_sample(_with_every_column(frame, table), weights, target, options, rows)
     problem = replace(problem, training=replace(problem.training, unlabelled=int(counts.rows.sum()) - rows))
     if options.start_from is None:
-        return _finish_on_all_rows(table, counts, problem, find(problem), options)
+        return _finish_on_all_rows(table, counts, problem, search(problem)(problem.options), options)
     model, edits = revised(problem)
     whole = _on_all_rows(table, counts, problem, model, options)
     return Learning(counted_afresh(whole, model), problem, whole, None, [], edits)

@@ -81,7 +81,8 @@ class Selector:
         self._evidence, self._ranking, self._estimate, self._limits = evidence, ranking, estimate, limits
         self._class_costs = costs_by_class(evidence, evidence.present)
         self._spare = np.arange(len(tests.records), len(meets))
-        self._pool = _new_pool(codes, charges, tests, meets)
+        # Tuning counts the uses of each cut, and another selection may follow on the same charges.
+        self._pool = _new_pool(codes, charges._replace(uses=charges.uses.copy()), tests, meets)
         self._charges = charges_of_rules(charges, tests, ranking.rules)
 
     def select(self, tradeoff: Tradeoff, *, edit: bool) -> Selection:
