@@ -6,12 +6,15 @@ import click
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from measuring import python, run, seconds
 from peers import by_c50, one_hot
 from sklearn.tree import DecisionTreeClassifier
 from tables import LARGE_ROWS, geometric_mean, read_folder
 
 import rulegen
+
+PEERS = {"learn": "c50", "tree": "cart", "predict": "duckdb", "on objects": "duckdb on objects"}
 
 
 def beside_peers(table: pd.DataFrame, rscript: str) -> dict[str, float]:
@@ -21,15 +24,19 @@ def beside_peers(table: pd.DataFrame, rscript: str) -> dict[str, float]:
         table.sample(1_000_000, replace=True, random_state=0, ignore_index=True),
     )
     rulegen.tree(table, target)
-    database = duckdb.connect().register("million", million)
-    query = f"SELECT {model.export('sql', dialect='duckdb')} FROM million"
+    arrow, used = pa.Table.from_pandas(million), million[[each.name for each in model.used_inputs]]
+    objects = used.astype(dict.fromkeys(used.select_dtypes("str"), object))
+    database = duckdb.connect().register("arrow", arrow).register("objects", objects)
+    query = f"SELECT {model.export('sql', dialect='duckdb')} FROM "
     return {
         "learn": seconds(lambda: rulegen.learn(table, target)),
         "c50": by_c50(table, [np.zeros(len(table), bool)], rscript).seconds[0],
         "tree": seconds(lambda: rulegen.tree(table, target)),
         "cart": seconds(lambda: DecisionTreeClassifier().fit(inputs, labels), repeats=1),
-        "predict": seconds(lambda: model.predict(million)),
-        "duckdb": seconds(lambda: database.sql(query).df()),
+        "predict": seconds(lambda: model.predict(arrow)),
+        "duckdb": seconds(lambda: database.sql(query + "arrow").to_arrow_table()),
+        "on objects": seconds(lambda: model.predict(objects)),
+        "duckdb on objects": seconds(lambda: database.sql(query + "objects").df()),
     }
 
 
@@ -46,7 +53,7 @@ def main(folder: Path, names: list[str], rscript: str) -> None:
             small[name] = seconds(lambda table=table: rulegen.learn(table, table.columns[-1]))
     if large:
         times = pd.DataFrame(large).T
-        for ours, theirs in (("learn", "c50"), ("tree", "cart"), ("predict", "duckdb")):
+        for ours, theirs in PEERS.items():
             times[f"{ours} lead"] = times[theirs] / times[ours]
         click.echo(times.round(3).to_string())
         click.echo(times.filter(like="lead").apply(geometric_mean).round(1).to_string())

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from rulegen.cli import learning, review, using
+from rulegen.cli.help import Group
 from rulegen.cli.output import FOUND_SOMETHING, UNUSABLE_INPUT, note
 from rulegen.cli.process import Terminated, conserve_addresses, ending_cleanly, exit_status
 from rulegen.errors import CheckError, RulegenError, in_shell, log
@@ -16,7 +17,7 @@ class _Notes(logging.Handler):
         note(record.getMessage())
 
 
-class _Commands(click.Group):
+class _Commands(Group):
     def invoke(self, ctx: click.Context) -> Any:
         conserve_addresses()
         token, notes, level = in_shell.set(True), _Notes(), log.level

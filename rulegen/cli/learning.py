@@ -11,11 +11,12 @@ import click
 from rulegen.api import learning as api
 from rulegen.api.files import check_files
 from rulegen.cli.flags import flags_of, table_among, table_option
+from rulegen.cli.help import Command
 from rulegen.cli.output import emit, emit_result, json_option, note, output_option
 from rulegen.cli.process import exit_status, progress, quick_start
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("data", required=False)
 @output_option
 @click.option("--trace", is_flag=True, help="Show how each rule was pruned.")
@@ -44,7 +45,7 @@ def learn(data: str | None, output: str | None, trace: bool, table: str | None, 
     note(str(summary))
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("data")
 @click.option("-o", "--output", "--plot", "plot", metavar="FILE", help="Also draw a plot, as .png, .svg or .pdf.")
 @json_option
@@ -67,7 +68,7 @@ def sweep(data: str, plot: str | None, as_json: bool, options: dict[str, Any]) -
     emit_result(result, as_json)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("data")
 @json_option
 @output_option
@@ -84,7 +85,7 @@ def gains(data: str, as_json: bool, output: str | None, options: dict[str, Any])
     emit_result(result, as_json, output)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("data")
 @click.option("--to", type=click.Choice(["text", "graphviz", "mermaid"]), help="The form to write.  [default: text]")
 @json_option

@@ -14,6 +14,7 @@ from rulegen.api.drafting import Editing
 from rulegen.api.files import check_files, is_rule_file, load
 from rulegen.api.review import UNKNOWN, means_unknown
 from rulegen.cli.flags import flags_of, table_among, table_option
+from rulegen.cli.help import Command
 from rulegen.cli.output import (
     FOUND_SOMETHING,
     emit,
@@ -30,7 +31,7 @@ from rulegen.model import DecisionList, format_name, format_value
 from rulegen.wording import counted, listed
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("rules")
 @click.argument("data", required=False)
 @table_option
@@ -55,7 +56,7 @@ def evaluate(rules: str, data: str | None, table: str | None, as_json: bool, opt
         note(f"Sorted the rules by bound, which changes the decision for {counted(evaluation.reordered_rows, 'row')}.")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("files", nargs=-1, required=True, metavar="RULES... [DATA]")
 @click.option("--notes", is_flag=True, help="Also list what is harmless, such as counted rules that change nothing.")
 @json_option
@@ -89,7 +90,7 @@ def check(files: tuple[str, ...], notes: bool, as_json: bool, options: dict[str,
         raise click.exceptions.Exit(FOUND_SOMETHING)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("old")
 @click.argument("new")
 @click.argument("data", required=False)
@@ -111,7 +112,7 @@ def diff(old: str, new: str, data: str | None, rows: int, as_json: bool, options
         show(api.diff(old, new, data, **options))
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("rules")
 @click.argument("data")
 @output_option
@@ -136,7 +137,7 @@ def report(rules: str, data: str, output: str | None, examples: int, options: di
     emit(api.report(rules, data, examples=examples, **options), output)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("rules")
 @click.option(
     "--set",
@@ -159,7 +160,7 @@ def consult(rules: str, settings: tuple[str, ...], as_json: bool) -> None:
     emit_result(api.consult(model, _answers(model, settings)), as_json)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("rules")
 @click.argument("data")
 @flags_of(Editing)

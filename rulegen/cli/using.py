@@ -12,6 +12,7 @@ from rulegen.api import importing
 from rulegen.api import review as api
 from rulegen.api.files import load
 from rulegen.cli.flags import flags_of
+from rulegen.cli.help import Command
 from rulegen.cli.output import FOUND_SOMETHING, emit, note, output_option
 from rulegen.errors import ExportWarning, OptionError
 from rulegen.export.targets import TARGETS, Export
@@ -20,7 +21,7 @@ from rulegen.options import Predicting
 from rulegen.wording import counted
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("rules", type=click.Path())
 @click.argument("data", type=click.Path(allow_dash=True))
 @output_option
@@ -51,7 +52,7 @@ def predict(rules: str, data: str, output: str | None, options: dict[str, Any]) 
         note(message)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("rules", type=click.Path())
 @output_option
 @click.option("--check", is_flag=True, help="Write nothing, and fail unless the file after -o is up to date.")
@@ -99,7 +100,7 @@ def _files_of(output: str, options: dict[str, Any]) -> dict[str | None, dict[str
     return {output: options, str(schema): shared | {"to": "dbt-schema", "model_name": path.stem}}
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("rules", type=click.Path())
 @flags_of(api.Verify)
 def verify(rules: str, options: dict[str, Any]) -> None:
@@ -118,7 +119,7 @@ def verify(rules: str, options: dict[str, Any]) -> None:
         raise click.exceptions.Exit(FOUND_SOMETHING)
 
 
-@click.command("import")
+@click.command("import", cls=Command)
 @click.argument("file", type=click.Path())
 @output_option
 @flags_of(importing.Import)

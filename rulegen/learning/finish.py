@@ -4,9 +4,10 @@ Whatever was sampled, binned or rounded on the way, the statistics, the order an
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from itertools import compress
 from typing import Any
 
@@ -37,7 +38,7 @@ from rulegen.model.rules import free_ids
 from rulegen.options import Options
 from rulegen.rule_list import RuleList
 from rulegen.scoring.counting import Count
-from rulegen.scoring.matching import first_matches, holders, pack, unpack
+from rulegen.scoring.matching import pack, unpack
 from rulegen.scoring.metrics import ratio
 from rulegen.settings import bands_in
 
@@ -70,7 +71,7 @@ def finish(
             # A last rule that takes all the remaining rows is the default in disguise.
             return finish(problem, rules, labels[positions[-1]], positions[:-1])
     model = as_list(problem, [rules[position] for position in positions], classes[default])
-    model = _counted(problem, model, covers[positions], [counts[position] for position in positions])
+    model = _counted(problem, model, [counts[position] for position in positions])
     # Selection went by rates, and smoothing or more rows may have turned two scores round.
     for breach in breaches(model) if problem.kept or problem.options.rank is not None else ():
         if (place := min(breach.rules) - (len(model.rules) - len(positions))) < 0:
@@ -79,11 +80,10 @@ def finish(
     return model, positions
 
 
-def _counted(problem: Problem, model: RuleList, covers: np.ndarray, counts: Sequence[Count]) -> RuleList:
+def _counted(problem: Problem, model: RuleList, counts: Sequence[Count]) -> RuleList:
     """Kept rules keep their statistics, but what they decide is counted on these rows too."""
     cases, kept = problem.cases, model.rules[: len(model.rules) - len(counts)]
-    met = np.concatenate([cases.covers(kept), covers, cases.covers(model.all_rules[-1:])])
-    deciders, size = holders(first_matches(met), len(cases)), len(met)
+    deciders, size = cases.deciders(model), len(model.all_rules)
     if not isinstance(problem.own_rows, slice):
         cases, deciders = cases.take(problem.own_rows), deciders[problem.own_rows]
     decided = cases.by_class(deciders, size, cases.repeats)
@@ -177,8 +177,8 @@ def _cheapest_class(problem: Problem, covers: np.ndarray, positions: list[int]) 
 
 
 def _left_over(problem: Problem, covers: np.ndarray, positions: list[int]) -> np.ndarray:
-    covered = np.bitwise_or.reduce(covers[positions], initial=np.uint64(0))
-    return ~(unpack(covered, len(problem.taken)) | problem.taken)
+    covered = reduce(np.bitwise_or, (covers[position] for position in positions), pack(problem.taken))
+    return ~unpack(covered, len(problem.taken))
 
 
 def _changing_decisions(
@@ -191,7 +191,7 @@ def _changing_decisions(
             np.uint64
         )
 
-    decided = _decided(problem, covers, positions)
+    decided = list(_decided(problem, covers, positions))
     below = np.repeat(spread(default), covers.shape[1], axis=1)  # Each row's label from here down, a bit a line.
     staying = []
     for position, rows in zip(positions[::-1], decided[::-1], strict=True):
@@ -216,10 +216,12 @@ def _able_to_fire(problem: Problem, rules: Sequence[Rule], covers: np.ndarray, p
     return [position for place, position in enumerate(positions) if place not in shadowed]
 
 
-def _decided(problem: Problem, covers: np.ndarray, positions: list[int]) -> np.ndarray:
-    decided = first_matches(covers[positions])
-    decided &= pack(~problem.taken)
-    return decided
+def _decided(problem: Problem, covers: np.ndarray, positions: list[int]) -> Iterator[np.ndarray]:
+    """Yield one rule's rows at a time, as the covers of a classic list may be too large to copy."""
+    still_open = pack(~problem.taken)
+    for position in positions:
+        yield covers[position] & still_open
+        still_open &= ~covers[position]
 
 
 def _inputs(problem: Problem, kept: RuleList, rules: Sequence[Rule], lets: Sequence[Let]) -> tuple[Input, ...]:

@@ -29,6 +29,8 @@ from rulegen.parallel import in_order, thread_count
 R = TypeVar("R")
 _Test = Callable[[Column], np.ndarray]
 _CHUNK_ROWS = 1 << 18
+# A longer list gets shorter chunks, so that their covers take no more memory.
+_RULES_AT_FULL_LENGTH = 1024
 # Up to this many values, comparing with each beats looking every row up in a table.
 _FEW_VALUES = 12
 _EVERY, _SOME = partial(reduce, operator.and_), partial(reduce, operator.or_)
@@ -71,8 +73,9 @@ def deciding_rules(model: DecisionList, columns: Mapping[str, Column], row_count
 def covers(rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int) -> np.ndarray:
     """Return a line for each rule: the set of rows that meet it, whatever stands above it."""
     whole = np.empty((len(rules), -(-row_count // 64)), np.uint64)
-    for number, met in enumerate(_by_chunk(rules, columns, row_count, lambda met, _: met)):
-        whole[:, number * _CHUNK_ROWS // 64 :][:, : met.shape[1]] = met
+    start = 0
+    for met in _by_chunk(rules, columns, row_count, lambda met, _: met):
+        whole[:, start : (start := start + met.shape[1])] = met
     return whole
 
 
@@ -119,7 +122,7 @@ def _by_chunk(
     tests = {each: _test(each.plain, columns[each.column]) for each in conditions if each.operator not in SEARCHES}
 
     def cover_from(start: int) -> R:
-        rows = slice(start, min(start + _CHUNK_ROWS, row_count))
+        rows = slice(start, min(start + starts.step, row_count))
         chunk = {name: column.take(rows) for name, column in columns.items()}
         passed = {condition: pack(test(chunk[condition.column])) for condition, test in tests.items()}
         for name, searcher in searchers.items():
@@ -130,7 +133,7 @@ def _by_chunk(
                 cover &= combined([clause], passed.__getitem__, _EVERY, _SOME)
         return use(met, rows.stop - start)
 
-    starts = range(0, row_count, _CHUNK_ROWS)
+    starts = range(0, row_count, max(_CHUNK_ROWS >> (len(rules) // _RULES_AT_FULL_LENGTH).bit_length(), 64))
     return in_order(cover_from, starts, thread_count()) if len(starts) > 1 else map(cover_from, starts)
 
 

@@ -49,6 +49,10 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
 
 
+def test_the_help_has_every_command_under_a_job():
+    assert set(re.findall(r"(?m)^  (\w+)  ", CliRunner().invoke(main, ["--help"]).output)) == set(COMMANDS)
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_has_an_example_and_its_options_are_in_the_manual(name):
     assert re.search(rf"Examples?:\n +rulegen {name} ", CliRunner().invoke(main, [name, "--help"]).output)
