@@ -26,7 +26,7 @@ _SYNTHETIC_SHARE = 0.7
 _TINY = 50
 _LARGEST_SCALE = 1e6
 # Rates need made-up rows that stay close to the real ones, and leaves that are large enough to have a rate.
-_RATE_SWAPS, _RATE_CASES, _RATE_SHARE = 0.1, 5.0, 0.6
+_RATE_SWAPS, _RATE_CASES, _RATE_SHARE = 0.1, 5.0, 0.7
 
 
 def synthesize(sample: Sample, random: np.random.Generator) -> Block | None:
