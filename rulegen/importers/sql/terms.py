@@ -340,3 +340,6 @@ def _converted(constant: Any, kind: Kind) -> Value | None:
 
 def plain_value(constant: Value | Decimal) -> Value:
     return whole_as_int(float(constant)) if isinstance(constant, Decimal | float) else constant
+
+
+Cases = list[tuple[Test, Term]]

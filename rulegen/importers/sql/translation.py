@@ -5,13 +5,10 @@ becomes its cases, each a test and a term. On any row, at most one of them has a
 """
 
 import datetime
-import math
-import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from fractions import Fraction
 from itertools import islice
 from typing import Any, TypeVar, cast
 
@@ -20,17 +17,17 @@ from sqlglot import exp
 from rulegen.errors import option
 from rulegen.export.sql.writer import CHECKED, sizes_of
 from rulegen.importers.assembly import Branch, value_as
+from rulegen.importers.sql.arithmetic import calculated
 from rulegen.importers.sql.forms import Forms, Parts
-from rulegen.importers.sql.manners import STANDARD, Manners
+from rulegen.importers.sql.like import like_tests
+from rulegen.importers.sql.manners import STANDARD
 from rulegen.importers.sql.scopes import alias_before, definition, mentions
-from rulegen.importers.sql.terms import Calculation, Columns, Read, Term, UntranslatableError, plain_value
+from rulegen.importers.sql.terms import Calculation, Cases, Columns, Read, Term, UntranslatableError, plain_value
 from rulegen.model import Condition, Kind, Operator, kind_of
 from rulegen.model.algebra import ALWAYS, NEVER, Test, both, either, negated
 from rulegen.model.conditions import tests_in
-from rulegen.model.formulas import ARITHMETIC, parts_of
 from rulegen.model.values import folded
 
-Cases = list[tuple[Test, Term]]
 T = TypeVar("T")
 
 _COMPARISONS: dict[type, Operator] = {
@@ -225,7 +222,7 @@ class Translator:
             letter.lower() != letter.upper() for letter in pattern if not letter.isascii()
         ):
             raise UntranslatableError(node, "This engine's LIKE ignores the case of A to Z alone, which a rule cannot")
-        tests = _like_tests(pattern, escape, self._manners.wildcards, node)
+        tests = like_tests(pattern, escape, self._manners.wildcards, node)
 
         def of_column(read: Read) -> Test:
             self._columns.narrow(read.name, node, Kind.TEXT)
@@ -258,7 +255,7 @@ class Translator:
         if form == "days":
             is_julian = isinstance(node, exp.Sub)  # Such days have fractions, and no function drops the time.
             later, earlier = (self._as("as_date", self.value(parts[side]), node, is_day=not is_julian) for side in "01")
-            days = self._calculated(later, "-", earlier, node, as_days=True)
+            days = calculated(self._columns, later, "-", earlier, node, as_days=True)
             return self._as("as_number", days, node) if is_julian else days
         if form and "0" in parts:
             inner = _without_replacements(parts["0"], self._text) if form == "lower" else parts["0"]
@@ -279,7 +276,7 @@ class Translator:
             case exp.Introducer():
                 return self.value(node.expression)
             case exp.Neg():
-                return self._calculated([(ALWAYS, 0)], "-", self.value(node.this), node)
+                return calculated(self._columns, [(ALWAYS, 0)], "-", self.value(node.this), node)
             case exp.Add() | exp.Sub() | exp.Mul() | exp.Div():
                 return self._arithmetic(node)
             case exp.DPipe() | exp.Concat():
@@ -404,86 +401,9 @@ class Translator:
         sign, right = _SIGNS[type(node)], node.expression.unnest()
         is_guarded = sign == "/" and isinstance(right, exp.Nullif) and self.value(right.expression) == [(ALWAYS, 0)]
         left, right = self.value(node.this), self.value(right.this if is_guarded else right)
-        return self._calculated(left, sign, right, node, by_ieee=self._manners.divides_by_zero and not is_guarded)
-
-    def _calculated(self, left: Cases, sign: str, right: Cases, node: exp.Expr, **how: bool) -> Cases:
-        return [
-            (both(g, h, test), term)
-            for g, a in left
-            for h, b in right
-            for test, term in self._operation(a, sign, b, node, **how)
-        ]
-
-    def _operation(
-        self, left: Term, sign: str, right: Term, node: exp.Expr, by_ieee: bool = False, as_days: bool = False
-    ) -> Cases:
-        varying = [term for term in (left, right) if isinstance(term, Read | Calculation)]
-        if not varying:
-            return [(ALWAYS, result) for result in _folded(left, sign, right, self._manners, by_ieee, node)]
-        is_infinite = any(isinstance(term, float) and not math.isfinite(term) for term in (left, right))
-        if is_infinite or (by_ieee and sign == "/" and right == 0):
-            # The result rests only on the sign of the other side.
-            return [
-                (both(self._columns.compared(varying[0], test, 0, node), inner), term)
-                for test, example in ((Operator.GREATER, 1.0), (Operator.LESS, -1.0), (Operator.EQUAL, 0.0))
-                for inner, term in self._operation(
-                    example if varying[0] is left else left,
-                    sign,
-                    right if varying[0] is left else example,
-                    node,
-                    by_ieee,
-                )
-            ]
-        cases: Cases = [(ALWAYS, self._columns.calculated(left, sign, right, node, as_days=as_days))]
-        if by_ieee and sign == "/" and right in varying:
-            if isinstance(right, Calculation) and any(
-                getattr(part, "sign", "+") in "*/" for part in parts_of(right.formula)
-            ):
-                raise UntranslatableError(
-                    node, "Dividing by a zero gives an infinity here, of a sign that a rule cannot know. Use NULLIF"
-                )
-            is_zero = self._columns.compared(right, Operator.EQUAL, 0, node)
-            cases += ((both(is_zero, test), term) for test, term in self._operation(left, sign, 0.0, node, by_ieee))
-        return cases
-
-
-def _folded(left: Any, sign: str, right: Any, manners: Manners, by_ieee: bool, node: exp.Expr) -> list[Term]:
-    """Work out an operation on two constants. It has no result if that is NULL."""
-    if sign == "+" and manners.parser == "tsql" and isinstance(left, str) and isinstance(right, str):
-        return [left + right]
-    if not {type(left), type(right)} <= {int, float, Decimal}:
-        raise UntranslatableError(node, "A rule cannot calculate with this")
-    if sign == "/" and not right:
-        return [float(left) * math.inf] * by_ieee
-    if sign == "/" and manners.divides_whole_numbers and isinstance(left, int) and isinstance(right, int):
-        return [int(Fraction(left, right))]
-    is_float = sign == "/" or float in (type(left), type(right))
-    return [ARITHMETIC[sign](float(left), float(right)) if is_float else ARITHMETIC[sign](left, right)]
-
-
-def _like_tests(pattern: str, escape: str, wildcards: str, node: exp.Expr) -> list[tuple[Operator, str]]:
-    """Return the tests that together say what a pattern does."""
-    pieces = [""]
-    for token in re.findall(f"(?s){re.escape(escape)}.|." if escape else "(?s).", pattern):
-        if token in wildcards or token == escape:
-            raise UntranslatableError(node, f"A rule has no wildcard {token}. Escape it if it is meant as it stands")
-        if token == "%":
-            pieces.append("")
-        else:
-            pieces[-1] += token[-1]
-    if len(pieces) == 1:
-        return [(Operator.EQUAL, pieces[0])]
-    start, inner, end = pieces[0], list(filter(None, pieces[1:-1])), pieces[-1]
-    if len(inner) > 1 or (inner and (start or end)):
-        raise UntranslatableError(node, "A rule cannot ask for pieces of text in an order")
-    # "aba" starts with "ab" and ends with "ba", but is too short for both.
-    overlaps = (start + end[size:] for size in range(1, min(len(start), len(end)) + 1) if start.endswith(end[:size]))
-    tests = [
-        (Operator.STARTS_WITH, start),
-        (Operator.ENDS_WITH, end),
-        *((Operator.NOT_EQUAL, each) for each in overlaps),
-    ]
-    return [test for test in tests if test[1]] or [(Operator.CONTAINS, "".join(inner))]
+        return calculated(
+            self._columns, left, sign, right, node, by_ieee=self._manners.divides_by_zero and not is_guarded
+        )
 
 
 def _without_replacements(node: exp.Expr, text_of: Callable[[exp.Expr], str]) -> exp.Expr:
