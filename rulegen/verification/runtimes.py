@@ -119,7 +119,7 @@ def run_formula(jobs: Sequence[Job], asked: Sequence[str] = ()) -> list[list[Ans
         profile = f"-env:UserInstallation={Path(folder, 'profile').as_uri()}"
         _call(["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "done", "rules.xlsx"], folder)
         with CalamineWorkbook.from_path(Path(folder, "done", "rules.xlsx")) as done:
-            sheets = [done.get_sheet_by_index(at).to_python()[1:] for at in range(len(jobs))]
+            sheets = [done.get_sheet_by_index(at, load_merged_cells=False).to_python()[1:] for at in range(len(jobs))]
     return [
         [tuple(cast(Answer, row[: len(_outputs(model, asked))])) for row in sheet]
         for sheet, (model, _) in zip(sheets, jobs, strict=True)

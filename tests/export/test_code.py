@@ -89,7 +89,16 @@ def test_python_is_clean_under_ruff_and_mypy(tmp_path):
     # A random rule may contradict itself, which mypy rightly notices.
     (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-drawn.*]\ndisable_error_code = comparison-overlap, operator\n")
     for command in (
-        ["ruff", "check", "--isolated", "--extend-select", "B,I,UP", "--per-file-ignores", "drawn/*:PIE,SIM,PLR", "."],
+        [
+            "ruff",
+            "check",
+            "--isolated",
+            "--extend-select",
+            "B,I,UP",
+            "--per-file-ignores",
+            "drawn/*:PIE,drawn/*:SIM,drawn/*:PLR",
+            ".",
+        ],
         ["ruff", "format", "--isolated", "--diff", "plain"],
         ["mypy", "--strict", "--explicit-package-bases", "."],
     ):

@@ -202,4 +202,8 @@ CELLS = st.text('ab,"\n é', max_size=6).map(lambda text: f"<{text}>")
 def test_blocks_may_end_anywhere(read, small_blocks, rows, line_end):
     text = io.StringIO()
     csv.writer(text, lineterminator=line_end).writerows([("p", "q"), *rows])
-    assert read(text.getvalue()) == {"p": [row[0] for row in rows], "q": [row[1] for row in rows]}
+    # Some such files are ambiguous, and the options settle that.
+    assert read(text.getvalue(), header_row=1, delimiter=",") == {
+        "p": [row[0] for row in rows],
+        "q": [row[1] for row in rows],
+    }
