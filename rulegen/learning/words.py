@@ -17,7 +17,7 @@ from rulegen.model import Condition, Kind, Operator
 from rulegen.parallel import report
 
 _PIECES = 250
-_TEXTS_READ, _ROWS_WEIGHED, _ROWS_A_CLASS = 5_000, 20_000, 500
+_TEXTS_READ, _ROWS_WEIGHED = 5_000, 20_000
 # In nats, what a piece must tell to be worth a column.
 _LEAST_GAIN = 1.0
 # A phrase is padded if an outer word of it is this many times as common, as "pos" is in "pos netflix".

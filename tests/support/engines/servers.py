@@ -50,9 +50,7 @@ def mariadb():
     with tempfile.TemporaryDirectory(prefix="maria-") as folder:
         command = [server, "--no-defaults", f"--datadir={folder}", f"--socket={folder}/socket", "--skip-networking"]
         command += ["--skip-grant-tables", "--character-set-server=utf8mb4", *["--user=root"] * _IS_ROOT]
-        url = f"mysql+pymysql://root@/{{}}?unix_socket={folder}/socket"
-        with _serving(command, lambda: run(url.format(""), "CREATE DATABASE rulegen")):
-            yield url.format("rulegen")
+        yield from _mysql_on_socket(command, folder)
 
 
 @contextmanager
@@ -62,9 +60,13 @@ def mysql(server):
         command = [server, "--no-defaults", f"--datadir={folder}/data", *["--user=root"] * _IS_ROOT]
         subprocess.run([*command, "--initialize-insecure"], check=True, capture_output=True)
         command += [f"--socket={folder}/socket", "--skip-networking", "--mysqlx=OFF"]
-        url = f"mysql+pymysql://root@/{{}}?unix_socket={folder}/socket"
-        with _serving(command, lambda: run(url.format(""), "CREATE DATABASE rulegen")):
-            yield url.format("rulegen")
+        yield from _mysql_on_socket(command, folder)
+
+
+def _mysql_on_socket(command, folder):
+    url = f"mysql+pymysql://root@/{{}}?unix_socket={folder}/socket"
+    with _serving(command, lambda: run(url.format(""), "CREATE DATABASE rulegen")):
+        yield url.format("rulegen")
 
 
 @contextmanager
