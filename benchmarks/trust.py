@@ -19,7 +19,8 @@ from sklearn.tree import DecisionTreeClassifier
 from tables import read_folder
 
 import rulegen
-from rulegen.model import LIMITS, LOWER_LIMITS, UPPER_LIMITS
+from rulegen.assessment.cross_validation import form_of_rule
+from rulegen.model import LIMITS
 
 Figures = Iterator[dict[str, float]]
 
@@ -45,13 +46,9 @@ def probabilities(table: pd.DataFrame) -> Figures:
 
 
 def stability(table: pd.DataFrame) -> Figures:
-    def shape(rule: rulegen.Rule) -> object:
-        sides = {(each.column, each.operator in LOWER_LIMITS, each.operator in UPPER_LIMITS) for each in rule.tests}
-        return rule.label, frozenset(sides)
-
     for fold, (known, new) in enumerate(thirds(table) if table.iloc[:, -1].nunique() == 2 else ()):
         pair = [learned(table.iloc[known].sample(frac=0.9, random_state=2 * fold + draw)) for draw in (0, 1)]
-        first, second = (set(map(shape, model.rules)) for model in pair)
+        first, second = (set(map(form_of_rule, model.rules)) for model in pair)
         if first or second:
             yield {
                 "% of rules in common": 200 * len(first & second) / (len(first) + len(second)),

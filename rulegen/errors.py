@@ -55,6 +55,11 @@ class Place(NamedTuple):
     condition: int = 0
     value: int = 0
 
+    @property
+    def is_of_rule(self) -> bool:
+        """Whether `position` is that of a rule."""
+        return self.part in ("rule", "label", "column", "operator", "value")
+
 
 class ModelError(RulegenError, ValueError):
     """The parts given do not make a valid rule list. `twin` is the earlier part that the one at `place` repeats."""
@@ -138,6 +143,11 @@ def inert(text: str) -> str:
 def together(*settings: str) -> str:
     """Spell several options, as they would be typed in one command or one call."""
     return (" " if in_shell.get() else ", ").join(settings)
+
+
+def install(extra: str) -> str:
+    """Return the remedy for a package that is missing."""
+    return f'Install rulegen with its extra "{extra}": pip install ".[{extra}]" in its folder.'
 
 
 def nearest(wanted: str, known: Iterable[str]) -> str | None:

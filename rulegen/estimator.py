@@ -10,6 +10,7 @@ import pandas as pd
 from rulegen.columns.encoding import as_frame
 from rulegen.columns.names import Names
 from rulegen.columns.required import input_columns
+from rulegen.errors import install
 from rulegen.learning.pipeline import fit
 from rulegen.learning.problem import Problem, kept_rules, make_problem
 from rulegen.model import Label
@@ -25,8 +26,7 @@ try:
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        'RuleClassifier needs scikit-learn. Install rulegen with its extra "sklearn": pip install ".[sklearn]" in '
-        "its folder.",
+        f"RuleClassifier needs scikit-learn. {install('sklearn')}",
         name=error.name,
     ) from error
 

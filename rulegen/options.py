@@ -13,10 +13,10 @@ from rulegen.errors import Mention, OptionError, option
 from rulegen.files import PathLike
 from rulegen.keywords import Checked, declarations, declared
 from rulegen.language.reader import as_model
-from rulegen.model import DecisionList, Kind, Label, Value, whole_as_int
+from rulegen.model import DecisionList, Kind, Label, Value
 from rulegen.model.bounds import DEFAULT_CONFIDENCE, deviate
 from rulegen.model.outputs import FURTHER_OUTPUTS
-from rulegen.settings import bands_in, prices_in
+from rulegen.settings import as_settings, bands_in
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -357,7 +357,7 @@ class Options(Hyperparameters, Seed, Weight):
             value = getattr(self, name)
             if name in _UNRECORDED or value is None or (name == "validation" and self.has_validation_table):
                 continue
-            settings += [(name, each) for each in _recorded(name, value, default)]
+            settings += [(name, each) for each in as_settings(name, value, default)]
         return tuple(settings)
 
     @property
@@ -380,28 +380,3 @@ class Options(Hyperparameters, Seed, Weight):
         if self.estimate == "pessimistic":
             return Estimate(True, confidence, deviate(confidence))
         return Estimate(False, confidence, NormalDist().inv_cdf(1 - confidence) if self.estimate == "normal" else 0.0)
-
-
-def _recorded(name: str, value: Any, default: object) -> list[Value]:
-    """Return an option's value as the settings of a rule file, or none if it is the default."""
-    if name == "rank":  # The class is the list's focus.
-        return [True]
-    if name == "bands":
-        return [",".join(label if share == 1 else f"{label}={100 * share:g}%" for label, share in bands_in(value))]
-    if name == "cost":
-        return [*sorted(_price(*each) for each in prices_in(value))]
-    if name == "types":
-        return [f"{column}={kind}" for column, kind in value.items()]
-    if isinstance(value, tuple):
-        return [str(each) for each in value]
-    if name == "weight":
-        return [column if isinstance(column := getattr(value, "name", value), str) else True]
-    if value == default:
-        return []
-    if default is False:
-        return [bool(value)]
-    return [value if isinstance(value, str) else whole_as_int(float(value))]
-
-
-def _price(mistake: Any, price: float) -> str:
-    return f"{':'.join(map(str, mistake)) if isinstance(mistake, tuple) else mistake}={whole_as_int(float(price))}"

@@ -6,19 +6,19 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from threading import Event, Thread
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from rulegen.errors import in_shell
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_WORDS_A_SLICE = 1 << 22
+_WORDS_A_SLICE = 1 << 21
 # Below this many rows, handing a column to a thread costs more than it saves.
-_ROWS_FOR_THREADS = 50_000
+_ROWS_FOR_THREADS = 30_000
 _TICK_SECONDS = 0.1
 
 # Whoever wants to show progress sets this to a function of the stage's name and the share of it that is done.
@@ -58,22 +58,17 @@ def thread_count() -> int:
     return _pool.get().size
 
 
-def in_order(work: Callable[[T], R], items: Iterable[T], ahead: float = math.inf) -> Iterator[R]:
+def in_order(work: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
     """Yield the result for each item, while the pool works on at most `ahead` later ones."""
     pool = _pool.get()
     if pool.executor is None:
         yield from map(work, items)
         return
 
-    def alone(item: T) -> R:
-        # A thread of the pool that waited for the pool could wait for ever.
-        _pool.set(pool._replace(executor=None))
-        return work(item)
-
     pending: deque[Future[R]] = deque()
     try:
         for item in items:
-            pending.append(pool.executor.submit(copy_context().run, alone, item))
+            pending.append(_submit(pool, work, item))
             if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
@@ -83,14 +78,47 @@ def in_order(work: Callable[[T], R], items: Iterable[T], ahead: float = math.inf
             future.cancel()
 
 
-def each(stage: str | None, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """Return the result for each item, and report the progress. Of several errors, the first item's is raised."""
-    items, done = list(items), []
-    report(stage, 0.0)
-    for result in in_order(work, items) if len(items) > 1 else map(work, items):
-        done.append(result)
-        report(stage, len(done) / len(items))
-    return done
+def each(stage: str | None, work: Callable[[T], R], items: Iterable[T], at_once: float = math.inf) -> list[R]:
+    """Return the result for each item, and report the progress. Of several errors, the first item's is raised.
+
+    The caller takes items too, as waking a thread can take longer than an item does.
+    """
+    waiting, pool = deque(enumerate(items)), _pool.get()
+    count, results, errors = len(waiting), dict[int, R](), dict[int, Exception]()
+
+    def take_items(own_stage: str | None) -> None:
+        with suppress(IndexError):
+            while not errors:
+                at, item = waiting.popleft()
+                try:
+                    report(own_stage, len(results) / count)
+                    results[at] = work(item)
+                except Exception as error:
+                    errors[at] = error
+
+    helpers = [
+        _submit(pool, take_items, None) for _ in range(int(min(pool.size, count, at_once)) - 1 if pool.executor else 0)
+    ]
+    try:
+        take_items(stage)
+    finally:
+        waiting.clear()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    if errors:
+        raise errors[min(errors)]
+    report(stage, 1.0)
+    return [results[at] for at in range(count)]
+
+
+def _submit(pool: _Pool, work: Callable[[T], R], item: T) -> Future[R]:
+    def alone() -> R:
+        # A thread of the pool that waited for the pool could wait for ever.
+        _pool.set(pool._replace(executor=None))
+        return work(item)
+
+    return cast(ThreadPoolExecutor, pool.executor).submit(copy_context().run, alone)
 
 
 def each_slice(stage: str | None, work: Callable[[slice], R], count: int, words_each: int) -> list[R]:
@@ -136,6 +164,16 @@ def report(stage: str | None, share: float) -> None:
     stop_if_abandoned()
     if stage is not None:
         listener.get()(stage, share)
+
+
+@contextmanager
+def unreported() -> Iterator[None]:
+    """Keep the stages of the block from the listener, who is told of a larger stage."""
+    token = listener.set(lambda _stage, _share: None)
+    try:
+        yield
+    finally:
+        listener.reset(token)
 
 
 def stop_if_abandoned() -> None:

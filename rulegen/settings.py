@@ -1,11 +1,11 @@
-"""The options whose values have a small language of their own: bands, prices and formulas."""
+"""Options as text: the small languages of bands, prices and formulas, and the settings that a rule file records."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from rulegen.errors import OptionError, RuleFileError, option
 from rulegen.language.source import Source
-from rulegen.model import Let
+from rulegen.model import Let, Value, whole_as_int
 
 
 def bands_in(bands: str | Mapping[str, float | None] | None) -> list[tuple[str, float]]:
@@ -62,3 +62,28 @@ def lets_in(let: Mapping[str, str] | Iterable[str]) -> list[Let]:
         except RuleFileError as error:
             raise OptionError(f"{option.let} {error}") from None
     return lets
+
+
+def as_settings(name: str, value: Any, default: object) -> list[Value]:
+    """Return an option's value as the settings of a rule file, or none if it is the default."""
+    if name == "rank":  # The class is the list's focus.
+        return [True]
+    if name == "bands":
+        return [",".join(label if share == 1 else f"{label}={100 * share:g}%" for label, share in bands_in(value))]
+    if name == "cost":
+        return [*sorted(_price(*each) for each in prices_in(value))]
+    if name == "types":
+        return [f"{column}={kind}" for column, kind in value.items()]
+    if isinstance(value, tuple):
+        return [str(each) for each in value]
+    if name == "weight":
+        return [column if isinstance(column := getattr(value, "name", value), str) else True]
+    if value == default:
+        return []
+    if default is False:
+        return [bool(value)]
+    return [value if isinstance(value, str) else whole_as_int(float(value))]
+
+
+def _price(mistake: Any, price: float) -> str:
+    return f"{':'.join(map(str, mistake)) if isinstance(mistake, tuple) else mistake}={whole_as_int(float(price))}"

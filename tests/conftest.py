@@ -1,16 +1,25 @@
-"""Real engines for any test. Each starts once, on first use, and is skipped where it is not installed."""
-
-import os
+"""Real engines for any test. Each starts once, on first use."""
 
 import pytest
 from click.testing import CliRunner
 from hypothesis.internal.conjecture import providers
+from support import scope
 from support.engines import servers
 
 from rulegen.cli import main
 
 # Hypothesis would draw on the constants of whatever modules are loaded, and its seeded examples would change with them.
 providers._get_local_constants = lambda: providers._local_constants
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--all", action="store_true", help="also run the slow tests and those on other programs; skip none"
+    )
+
+
+def pytest_configure(config):
+    scope.runs_all = config.getoption("all")
 
 
 @pytest.fixture
@@ -61,7 +70,7 @@ def pytest_make_collect_report():
 
 
 def _failed_if_skipped(report):
-    """CI installs everything and sets RULEGEN_NO_SKIPS, so there a skip means that something went unproven."""
-    if report.skipped and os.environ.get("RULEGEN_NO_SKIPS") and not hasattr(report, "wasxfail"):
-        report.outcome, report.longrepr = "failed", f"Skipped under RULEGEN_NO_SKIPS: {report.longrepr[-1]}"
+    """In the whole suite, a skip means that something went unproven."""
+    if report.skipped and scope.runs_all and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"Skipped under --all: {report.longrepr[-1]}"
     return report

@@ -12,9 +12,12 @@ from rulegen.errors import OptionError, RulegenError, option
 from rulegen.learning.pipeline import fitter
 from rulegen.learning.problem import Problem
 from rulegen.model import LOWER_LIMITS, UPPER_LIMITS, Rule
-from rulegen.parallel import listener
+from rulegen.parallel import each, unreported
 from rulegen.rule_list import RuleList
 from rulegen.scoring.metrics import Measure, Score, pooled, score_list
+
+# Folds are learned side by side, as far as their tables together stay this small.
+_ROWS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,11 @@ class CrossValidation:
 
     def recurrence(self, rule: Rule) -> int:
         """Return the number of folds with a rule like this one: the same label, columns and directions."""
-        return sum(_shape(rule) in shapes for shapes in self._shapes)
+        return sum(form_of_rule(rule) in forms for forms in self._forms)
 
     @cached_property
-    def _shapes(self) -> list[set[object]]:
-        return [set(map(_shape, model.rules)) for model in self.models]
+    def _forms(self) -> list[set[object]]:
+        return [set(map(form_of_rule, model.rules)) for model in self.models]
 
     def standard_error(self, measure: str) -> float | None:
         """Return the standard error of a measure's mean over the folds that have a figure for it."""
@@ -66,25 +69,24 @@ class CrossValidation:
     __repr__ = __str__
 
 
-def _shape(rule: Rule) -> object:
+def form_of_rule(rule: Rule) -> object:
+    """Return what rules share if they differ only in their thresholds and values."""
     sides = ((test.column, test.operator in LOWER_LIMITS, test.operator in UPPER_LIMITS) for test in rule.tests)
     return rule.label, frozenset(sides)
 
 
 def validate(problem: Problem, count: int, settings: Sequence[Mapping[str, Any]] = ({},)) -> list[CrossValidation]:
     """Return a result for each setting of the limits or the simplicity."""
-    folds, tell = assign_folds(problem, count), listener.get()
-    models, scores = [], []
-    token = listener.set(lambda _stage, _share: None)
-    try:
-        for fold in range(count):
-            tell("Cross-validating", fold / count)
-            models.append(_learn_without(problem, folds, fold, settings))
-            tested = problem.cases.take(np.flatnonzero(folds == fold))
-            scores.append([score_list(model, tested, problem.options) for model in models[-1]])
-    finally:
-        listener.reset(token)
-    return list(map(CrossValidation, zip(*models, strict=True), zip(*scores, strict=True)))
+    folds = assign_folds(problem, count)
+
+    def try_fold(fold: int) -> list[tuple[RuleList, Score]]:
+        tested = problem.cases.take(np.flatnonzero(folds == fold))
+        with unreported():
+            models = _learn_without(problem, folds, fold, settings)
+        return [(model, score_list(model, tested, problem.options)) for model in models]
+
+    by_fold = each("Cross-validating", try_fold, range(count), at_once=_ROWS_AT_ONCE // problem.training.rows)
+    return [CrossValidation(*zip(*results, strict=True)) for results in zip(*by_fold, strict=True)]
 
 
 def assign_folds(problem: Problem, count: int) -> np.ndarray:

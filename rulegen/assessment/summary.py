@@ -7,6 +7,7 @@ import pandas as pd
 
 from rulegen.assessment import advice
 from rulegen.assessment.cross_validation import CrossValidation, validate
+from rulegen.assessment.leaks import find_leaks
 from rulegen.columns.names import Names
 from rulegen.errors import inert
 from rulegen.learning.edits import Edit
@@ -147,7 +148,7 @@ def summarise(learning: Learning, cv: int | None, test: pd.DataFrame | None) -> 
     training = score_list(model, whole.cases.take(~whole.held) if whole.held.any() else whole.cases, options)
     return Summary(
         learning,
-        advice.find_leaks(problem.training),
+        find_leaks(problem.training),
         training,
         None if cv is None else validate(problem, cv)[0],
         tested,

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rulegen.assessment.cross_validation import CrossValidation, assign_folds, validate
-from rulegen.errors import Mention, OptionError, option, together
+from rulegen.errors import Mention, OptionError, install, option, together
 from rulegen.files import PathLike, write_file
-from rulegen.learning.pipeline import fit
+from rulegen.learning.pipeline import fitter
 from rulegen.learning.problem import Problem
 from rulegen.model import format_value, whole_as_int
 from rulegen.scoring.metrics import Measure, Score
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LADDER = (1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 120, 200, 300, 500, 800)
-_MOST_BUDGETS = 8
+_MOST_BUDGETS = 4
+# Of the simplicity. A table without noise gets no longer list from these, and then they are not tried.
+_LOOSER, _LONGER = (0.5, 0.2), 1.25
 # Each format, with the metadata that keeps the time of day out of it.
 _FORMATS: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _MOST_ON_A_LINEAR_AXIS = 25
@@ -121,13 +123,15 @@ def sweep_over(problem: Problem, budgets: Iterable[int] | None, folds: int) -> S
 def _ladder(problem: Problem) -> list[dict[str, Any]]:
     """Climb by budgets to the size that the learner chooses itself, and past it by asking for less simplicity."""
     options, kept = problem.options, 0 if problem.kept is None else len(problem.kept.rules)
-    size = len(fit(problem).model.rules)
+    fit_with = fitter(problem)
+    size = len(fit_with({}).model.rules)
     budgets = [kept + count for count in ((0,) if kept else ()) + _LADDER if kept + count < size]
-    budgets = budgets[:: -(-len(budgets) // _MOST_BUDGETS) or 1]
+    budgets = sorted({budgets[step * len(budgets) // _MOST_BUDGETS] for step in range(_MOST_BUDGETS if budgets else 0)})
     own = {} if options.max_rules is None else {"max_rules": options.max_rules}
     settings: list[dict[str, Any]] = [*({"max_rules": budget} for budget in budgets), own]
     if options.method == "compact" and options.simplicity and size != options.max_rules:
-        settings += [{**own, "simplicity": options.simplicity * share} for share in (0.5, 0.2, 0)]
+        looser = [{**own, "simplicity": options.simplicity * share} for share in _LOOSER]
+        settings += looser if len(fit_with(looser[-1]).model.rules) > _LONGER * size else []
     return settings
 
 
@@ -147,7 +151,7 @@ def plot_format(path: PathLike) -> str:
 
 def _require_matplotlib() -> None:
     if find_spec("matplotlib") is None:
-        raise OptionError('a plot needs matplotlib. Install rulegen with its extra "plot", or pip install matplotlib.')
+        raise OptionError(f"a plot needs matplotlib. {install('plot')}")
 
 
 def _draw(sweep: Sweep) -> "Figure":

@@ -12,7 +12,7 @@ from urllib.parse import quote, quote_plus
 import pandas as pd
 import pyarrow as pa
 
-from rulegen.errors import EngineError, did_you_mean, option
+from rulegen.errors import EngineError, did_you_mean, install, option
 from rulegen.export.sql.dialects import dialect_named
 from rulegen.export.sql.writer import quote_table
 from rulegen.files import explain_unreadable
@@ -24,7 +24,6 @@ Record = tuple[Any, ...]
 _BATCH_ROWS = 50_000
 _CONNECT_SECONDS = 10
 _SQLITE_STEPS = 1_000_000
-_INSTALL = 'Install rulegen with its extra "db": pip install ".[db]" in its folder.'
 # Each scheme's dialect, and the driver that the `db` extra installs for it.
 _SCHEMES = {
     "sqlite": ("sqlite", "pysqlite"),
@@ -96,7 +95,7 @@ class Database(ABC):
         try:
             yield
         except ModuleNotFoundError as error:
-            remedy = _INSTALL if error.name in ("duckdb", "psycopg", "pymysql") else "Install it with pip."
+            remedy = install("db") if error.name in ("duckdb", "psycopg", "pymysql") else "Install it with pip."
             raise EngineError(f'{self.title}: this needs the package "{error.name}". {remedy}') from None
         except Exception as error:  # Drivers share no base class, and some let out OSError, TypeError or ValueError.
             cause = getattr(error, "orig", None) or error
@@ -248,7 +247,7 @@ def _parse(url: str) -> Any:
         from sqlalchemy import make_url
         from sqlalchemy.exc import ArgumentError
     except ModuleNotFoundError:
-        raise EngineError(f'Databases need the package "sqlalchemy". {_INSTALL}') from None
+        raise EngineError(f'Databases need the package "sqlalchemy". {install("db")}') from None
     try:
         parsed = make_url(url)
     except (ArgumentError, ValueError):

@@ -39,13 +39,16 @@ class Patterns(Cases):
     bits: Mapping[tuple[Clause, ...], tuple[str, int]] = field(default_factory=dict)
     left: frozenset[Clause] = frozenset()
 
-    def covers(self, rules: Sequence[Rule]) -> np.ndarray:
-        met = super().covers([_only(rule, self.left.__contains__) for rule in rules])
-        for cover, rule in zip(met, rules, strict=True):
-            if rule.conditions:
-                word, bit = self.bits[rule.conditions]
-                cover &= pack(self.columns[word].values & bit != 0)
-        return met
+    def coverer(self, rules: Sequence[Rule]) -> Callable[[Rule], np.ndarray]:
+        tested_here = super().coverer([_only(rule, self.left.__contains__) for rule in rules])
+
+        def cover(rule: Rule) -> np.ndarray:
+            if not rule.conditions:
+                return tested_here(rule)
+            word, bit = self.bits[rule.conditions]
+            return tested_here(_only(rule, self.left.__contains__)) & pack(self.columns[word].values & bit != 0)
+
+        return cover
 
 
 def count_patterns(
@@ -98,13 +101,17 @@ def weight_sums(table: StoredTable, weight: Any) -> list[str]:
     """Return the aggregates of a column of weights that `checked_weights` takes, or none if there is no weight."""
     if weight is None:
         return []
-    if np.ndim(weight):
-        raise OptionError("the rows of a database or of Spark have no order, so give the weights as a column.")
+    require_column(weight)
     name = table.names.find(weight, "to use as the weight")
     if table.kinds[name] is not Kind.NUMBER:
         raise TableError(f'the weight column "{name}" must be stored as numbers, not as "{table.types[name]}".')
     value = table.number(name)
     return [f"COUNT({value})", f"MIN({value})", f"SUM({value})", f"SUM(({value}) * ({value}))"]
+
+
+def require_column(weight: Any) -> None:
+    if np.ndim(weight):
+        raise OptionError("the rows of a database or of Spark have no order, so give the weights as a column.")
 
 
 def checked_weights(

@@ -2,10 +2,8 @@
 
 import datetime
 import json
-import math
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -13,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.columns.column import EPOCH, MISSING_CODE, Column
+from rulegen.columns.column import MISSING_CODE, Column, as_held
 from rulegen.columns.encoding import encode
 from rulegen.columns.pieces import folded_texts
 from rulegen.columns.words import TEXT
-from rulegen.model import LARGEST_EXACT_FLOAT, NO_CLEANING, Cleaning, Kind, Value, kind_of, whole_as_int
-from rulegen.model.values import PLAIN_FORMS
+from rulegen.model import LARGEST_EXACT_FLOAT, NO_CLEANING, Cleaning, Kind, Value, kind_of
+from rulegen.model.values import PLAIN_FORMS, value_as
 from rulegen.options import DATE_ORDERS
 
 _KEY = "cleaning"
@@ -30,7 +28,7 @@ def cleaned_column(column: Column, cleaning: Cleaning) -> Column:
         meanings = encode(column.name, pa.chunked_array([cleaned_texts(pa.array(column.categories, TEXT), cleaning)]))
         codes = np.append(meanings.values, MISSING_CODE).astype(column.values.dtype)
         return replace(column, values=codes[column.values], categories=meanings.categories)
-    numbers = [(code - EPOCH).days if isinstance(code, datetime.date) else code for code in cleaning.codes(column.kind)]
+    numbers = list(map(as_held, cleaning.codes(column.kind)))
     if not (column.is_ordered and numbers and (is_code := np.isin(column.held, numbers)).any()):
         return column
     is_large = column.held.dtype.kind in "iu" and np.abs(column.held).max() > LARGEST_EXACT_FLOAT
@@ -53,12 +51,10 @@ def codes_for(kind: Kind, words: Iterable[str]) -> tuple[Value, ...]:
     """Return the words that a user gave for no value, each as a value of the kind if it is one."""
     codes: list[Value] = []
     for word in filter(None, words):
-        is_number = re.fullmatch(PLAIN_FORMS[Kind.NUMBER], word) and math.isfinite(float(word))
-        if is_number and kind is Kind.NUMBER:
-            codes.append(int(word) if word.lstrip("+-").isdecimal() else whole_as_int(float(word)))
-        elif kind is Kind.DATE and re.fullmatch(PLAIN_FORMS[kind], word) and _is_day(word[:10]):
-            codes.append(datetime.date.fromisoformat(word[:10]))
-        elif not is_number:
+        is_moment = kind is Kind.DATE and re.fullmatch(PLAIN_FORMS[kind], word)
+        if kind.is_ordered and (value := value_as(word[:10] if is_moment else word, kind)) is not None:
+            codes.append(value)
+        elif value_as(word, Kind.NUMBER) is None:
             codes.append(word)
     return tuple(codes)
 
@@ -116,9 +112,3 @@ def suited(cleaning: Cleaning, kind: Kind) -> Cleaning:
         cleaning.first_year if kind is Kind.DATE else None,
         is_text and cleaning.any_case,
     )
-
-
-def _is_day(text: str) -> bool:
-    with suppress(ValueError):
-        return bool(datetime.date.fromisoformat(text))
-    return False

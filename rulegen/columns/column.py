@@ -79,3 +79,13 @@ class Column:
 def code_type(category_count: int) -> np.dtype:
     """Return the narrowest signed type that holds the codes of this many categories."""
     return np.min_scalar_type(-category_count - 1)
+
+
+def as_held(value: Value) -> Any:
+    """Return a number or a date as a column holds it."""
+    return (value - EPOCH).days if isinstance(value, datetime.date) else value
+
+
+def from_held(number: float, kind: Kind) -> Value:
+    """Return the number or the date that a column's entry stands for."""
+    return EPOCH + datetime.timedelta(int(number)) if kind is Kind.DATE else whole_as_int(number)

@@ -1,6 +1,7 @@
 """The one edge between tables of other libraries and plain arrays: any table as a frame, and a series as a Column."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,19 +14,20 @@ from rulegen.columns.conversion import convert, decoded, is_rounded_as_float, is
 from rulegen.columns.inference import read_cells
 from rulegen.columns.names import Names
 from rulegen.columns.notation import Notation, Origin
-from rulegen.columns.words import TEXT
+from rulegen.columns.words import TEXT, string_buffers
 from rulegen.errors import TableError
 from rulegen.model import Kind, Value
 from rulegen.options import Reading
-from rulegen.parallel import each_column
+from rulegen.parallel import each, each_column
 
 _TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
 
 Values: TypeAlias = np.ndarray | pa.ChunkedArray
 
 _BOOLEANS = (False, True)
-# Up to this many words, comparing every string with each beats hashing it.
-FEW_WORDS = 2
+# Comparing every string with a few short words, byte by byte, beats hashing it.
+_FEW_WORDS, _SHORT_WORD = 16, 10
+_CHUNK_ROWS = 1 << 17
 
 
 def as_frame(table: Any) -> pd.DataFrame:
@@ -33,7 +35,11 @@ def as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table
     if hasattr(table, "__arrow_c_stream__") and hasattr(table, "schema"):
-        return without_index(pa.table(table)).to_pandas(types_mapper=pd.ArrowDtype)
+        arrow = without_index(pa.table(table))
+        columns = dict(enumerate(map(pd.arrays.ArrowExtensionArray, arrow.columns)))
+        frame = pd.DataFrame(columns, pd.RangeIndex(len(arrow)), copy=False)
+        frame.columns = pd.Index(arrow.column_names)  # Two may have the same name.
+        return frame
     raise TableError(f"expected a pandas, Polars or Arrow table, or the path of a file, not {type(table).__name__}.")
 
 
@@ -120,20 +126,36 @@ def encode(name: str, values: Values, kind: Kind | None = None, origin: Origin |
 
 def encode_among(name: str, strings: pa.ChunkedArray, words: Collection[str]) -> Column:
     """Tell only these words apart, and give all other text one last category."""
-    categories = sorted(words)
+    categories, strings = sorted(words), strings.cast(TEXT)
     codes = np.full(len(strings), len(categories), code_type(len(categories) + 1))
-    if len(categories) > FEW_WORDS:
-        codes[:] = pc.index_in(strings, pa.array(categories, strings.type)).fill_null(len(categories)).to_numpy()
-    for code, word in enumerate(categories if len(categories) <= FEW_WORDS else ()):
-        is_word = pc.equal(strings, pa.scalar(word, strings.type)).fill_null(False)
-        codes -= _mask(is_word).view(np.int8) * np.int8(len(categories) - code)
+
+    def find_from(start: int) -> None:
+        chunk, own = strings[start : start + _CHUNK_ROWS], codes[start : start + _CHUNK_ROWS]
+        for code, is_word in enumerate(_equal_to(chunk, [word.encode() for word in categories])):
+            own -= is_word.view(np.int8) * np.int8(len(categories) - code)
+
+    if not are_few_and_short(categories):
+        codes[:] = pc.index_in(strings, pa.array(categories, TEXT)).fill_null(len(categories)).to_numpy()
+    elif categories:
+        each(None, find_from, range(0, len(codes), _CHUNK_ROWS))
     if strings.null_count:
-        codes[_mask(strings.is_null())] = MISSING_CODE
+        codes[strings.is_null().to_numpy()] = MISSING_CODE
     return Column(name, Kind.TEXT, codes, (*categories, f"{max(categories, default='')} and others"))
 
 
-def _mask(truths: pa.ChunkedArray) -> np.ndarray:
-    return truths.combine_chunks().to_numpy(zero_copy_only=False)
+def are_few_and_short(words: Collection[str]) -> bool:
+    return len(words) <= _FEW_WORDS and all(len(word.encode()) <= _SHORT_WORD for word in words)
+
+
+def _equal_to(strings: pa.ChunkedArray, words: Sequence[bytes]) -> Iterator[np.ndarray]:
+    """Yield for each word a mask of the strings that are it."""
+    offsets, characters = string_buffers(strings.chunk(0) if strings.num_chunks == 1 else strings.combine_chunks())
+    longest, lengths = max(map(len, words)), np.diff(offsets)
+    padded = np.append(characters, np.zeros(longest, np.uint8))
+    by_place = [padded[place:].take(offsets[:-1], mode="wrap") for place in range(longest)]
+    of_length = {size: lengths == size for size in set(map(len, words))}
+    for word in words:
+        yield reduce(np.logical_and, map(np.equal, by_place, np.frombuffer(word, np.uint8)), of_length[len(word)])
 
 
 def _spelled(series: pd.Series) -> pa.ChunkedArray:

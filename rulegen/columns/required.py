@@ -12,7 +12,7 @@ from rulegen.columns.classes import Classes, as_classes
 from rulegen.columns.cleaning import cleaned_column, cleaned_texts, suited
 from rulegen.columns.column import MISSING_CODE, Column
 from rulegen.columns.conversion import is_string
-from rulegen.columns.encoding import FEW_WORDS, Values, encode, encode_among, series_of, values_of
+from rulegen.columns.encoding import Values, are_few_and_short, encode, encode_among, series_of, values_of
 from rulegen.columns.names import Names
 from rulegen.columns.notation import Origin
 from rulegen.columns.words import TEXT
@@ -50,7 +50,7 @@ class RequiredColumn:
         if self.is_searched:
             texts = cleaned_texts(values.cast(TEXT).combine_chunks(), self.cleaning)
             return replace(encode_among(self.column, pa.chunked_array([texts]), self.tested), texts=texts)
-        if len(self.tested) <= FEW_WORDS and not self.cleaning.changes_values and values.type in (pa.string(), TEXT):
+        if are_few_and_short(self.tested) and not self.cleaning.changes_values:
             return encode_among(self.column, values, self.tested)
         return self.read(values)
 

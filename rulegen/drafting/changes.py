@@ -8,10 +8,11 @@ from typing import Any, cast
 from rulegen.columns.column import Column
 from rulegen.drafting.distribution import opening_test
 from rulegen.errors import OptionError
-from rulegen.importers.assembly import comments_of, value_as
+from rulegen.importers.assembly import comments_of
 from rulegen.model import Condition, DecisionList, Kind, Label, Operand, Operator, Rule, Value
 from rulegen.model.algebra import membership
 from rulegen.model.decision_list import last_number
+from rulegen.model.values import value_as
 from rulegen.review.dialogue import FORMS
 
 
@@ -56,7 +57,7 @@ class Changes:
         values = [each for each in old.values if cased(each) != cased(value)] + [value] * on
         if not values:
             raise OptionError("A condition needs at least one value. Tick another first, or remove the condition.")
-        new = membership(old, values, excludes=old.operator in (Operator.NOT_EQUAL, Operator.NOT_IN))
+        new = membership(old, values)
         return self._with(rule, lambda own: own.with_test(test, [new]))
 
     def add_test(self, rule: str, value: str) -> list[Rule]:

@@ -1,6 +1,5 @@
 """How the rows that reach a rule are spread over one column: the picture on which a reviewer sets a condition."""
 
-import datetime
 import math
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rulegen.columns.column import EPOCH, Column
+from rulegen.columns.column import Column, as_held, from_held
 from rulegen.model import (
     LIMITS,
     SEARCHES,
@@ -19,7 +18,6 @@ from rulegen.model import (
     Operand,
     Operator,
     Value,
-    whole_as_int,
 )
 from rulegen.model.values import folded
 from rulegen.scoring.counting import Cases, stakes
@@ -74,7 +72,7 @@ def distribution(column: Column, is_hit: np.ndarray, test: Condition, known: Seq
     # A row on an edge belongs to the side on which the test puts it.
     side: Any = "right" if test.operator in (Operator.LESS, Operator.AT_LEAST) else "left"
     rows, hits = _counts(np.searchsorted(edges, values, side), is_hit, len(edges) + 1)
-    ends = [_value(edge, column.kind) for edge in (*edges, edges[-1])]
+    ends = [from_held(float(edge), column.kind) for edge in (*edges, edges[-1])]
     is_below = [*(end <= test.value for end in ends[:-1]), False] if test.operator in LIMITS else []  # type: ignore[operator]
     passes = [below == (test.operator in UPPER_LIMITS) for below in is_below] or [True] * len(ends)
     return Distribution(list(map(Bar, ends, rows.tolist(), hits.tolist(), passes)), missing)
@@ -89,17 +87,13 @@ def _edges(values: np.ndarray, kind: Kind, test: Condition) -> np.ndarray:
     """Return round numbers over the bulk of the values, and among them the test's own threshold."""
     sample = values[:: len(values) // _ROWS_FOR_RANGE + 1].astype(float)
     sample = sample[np.isfinite(sample)]
-    own = [float((each - EPOCH).days if isinstance(each, datetime.date) else each) for each in test.values[:1]]
+    own = [float(as_held(each)) for each in test.values[:1]]
     low, high = np.quantile(sample, _TAILS) if len(sample) else (*own, 0.0)[:1] * 2
     least = max((high - low) / _BINS, 1.0 if kind is Kind.DATE or (sample % 1 == 0).all() else 1e-300)
     power = math.floor(math.log10(least))
     step = next(step for digit in (1, 2, 5, 10) if (step := Decimal(digit).scaleb(power)) >= least * 0.999)
     first, last = (int(Decimal(end) / step) for end in (low, high))
     return np.unique([*(float(number * step) for number in range(first, last + 1)), *own])
-
-
-def _value(number: float, kind: Kind) -> Value:
-    return EPOCH + datetime.timedelta(number) if kind is Kind.DATE else whole_as_int(float(number))
 
 
 def opening_test(name: str, column: Column, operator: Operator | None = None) -> Condition:
@@ -110,7 +104,7 @@ def opening_test(name: str, column: Column, operator: Operator | None = None) ->
     value: Value
     if column.is_ordered:
         edges = _edges(values, column.kind, Condition(name, Operator.MISSING))
-        value = _value(edges[np.abs(edges - np.median(values)).argmin()], column.kind)
+        value = from_held(float(edges[np.abs(edges - np.median(values)).argmin()]), column.kind)
     else:
         value = column.categories[np.bincount(values).argmax()]
     operator = operator or (Operator.AT_LEAST if column.is_ordered else Operator.EQUAL)

@@ -22,16 +22,9 @@ from rulegen.model import (
     Operator,
     Output,
 )
-from rulegen.model.conditions import any_of, rewritten_tests
+from rulegen.model.conditions import AS_SET, any_of, rewritten_tests
 from rulegen.model.outputs import MATCHES
 from rulegen.templating import environment
-
-_SET_OPERATORS = {
-    Operator.EQUAL: Operator.IN,
-    Operator.IN: Operator.IN,
-    Operator.NOT_EQUAL: Operator.NOT_IN,
-    Operator.NOT_IN: Operator.NOT_IN,
-}
 
 BECAUSE = "Because: "
 DECISION_FIGURES = ("decided", "right", "probability", "hits", "score")
@@ -120,7 +113,7 @@ def _with_aliases(test: Condition, cleaning: Cleaning) -> Sequence[Clause]:
     if not changed:
         return [test]
     if test.operator not in SEARCHES:
-        operator = form_of(test, _SET_OPERATORS, "An input with other spellings")
+        operator = form_of(test, AS_SET, "An input with other spellings")
         return [Condition(test.column, operator, (*test.values, *changed))]
     lost, gained = (tuple(raw for raw in changed if test.holds(raw) is passes) for passes in (True, False))
     rest = [test, Condition(test.column, Operator.NOT_IN, lost)] if lost else [test]

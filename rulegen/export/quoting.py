@@ -77,3 +77,8 @@ def capitals_left(values: Iterable[Value], lowered: str) -> list[tuple[str, str]
     wanted = set("".join(map(str, values)))
     wanted |= {"i"} if "\u0307" in wanted else set()  # Some make an i and a dot of İ.
     return [(big, small) for big, small in capitals().items() if small in wanted and not re.match(lowered, big)]
+
+
+def sizes_of(piece: str) -> dict[str, int]:
+    """Return the length of some text in each of the ways that engines count it."""
+    return {"letters": len(piece), "bytes": len(piece.encode()), "units": len(piece.encode("utf-16-le")) // 2}

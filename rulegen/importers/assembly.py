@@ -1,7 +1,5 @@
 """What every importer ends with: the branches of a decision become a list, and a fault is placed in their source."""
 
-import datetime
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,11 +9,11 @@ from rulegen.errors import ModelError, OptionError, log, option
 from rulegen.export.context import BECAUSE
 from rulegen.language.syntax import DEEPEST_BRACKETS
 from rulegen.logic.search import OutOfEffortError, RuleSearch
-from rulegen.model import Comments, DecisionList, Kind, Label, Rule, Value, kind_of, whole_as_int
+from rulegen.model import Comments, DecisionList, Label, Rule, Value, kind_of
 from rulegen.model.algebra import ALWAYS, Test
 from rulegen.model.conditions import combined
 from rulegen.model.rules import free_ids
-from rulegen.model.values import PLAIN_FORMS
+from rulegen.model.values import value_as
 from rulegen.rule_list import RuleList
 
 NO_MATCH = "(no match)"
@@ -88,7 +86,7 @@ def _as_list(
         for each in branches
     )
     try:
-        model = RuleList(
+        return RuleList(
             rules=tuple(rules),
             default=default.label,
             default_comments=default.comments,
@@ -96,9 +94,8 @@ def _as_list(
             **shell,
         )
     except ModelError as error:
-        is_of_rule = error.place is not None and error.place.part in ("rule", "label", "column", "operator", "value")
-        raise fault(branches[error.place.position if error.place and is_of_rule else -1].at, str(error)) from None
-    return model
+        at = error.place.position if error.place and error.place.is_of_rule else -1
+        raise fault(branches[at].at, str(error)) from None
 
 
 def _notes(branch: Branch) -> dict[str, Any]:
@@ -111,18 +108,3 @@ def _notes(branch: Branch) -> dict[str, Any]:
 def comments_of(texts: Iterable[str]) -> Comments:
     lines = (" ".join(re.sub(r"[\x00-\x1f\x7f]", " ", line).split()) for text in texts for line in text.splitlines())
     return Comments(tuple(f" {line}" for line in lines if line))
-
-
-def value_as(text: str, kind: Kind) -> Value | None:
-    """Read a value as programs write it, or return None if it is not one of the kind."""
-    if kind is Kind.TEXT:
-        return text
-    if kind is Kind.BOOLEAN:
-        return {"true": True, "1": True, "false": False, "0": False}.get(text.strip().lower())
-    with suppress(ValueError):
-        if kind is Kind.DATE:
-            day = re.fullmatch(r"(\d{4}-\d\d-\d\d)([T ]00:00(:00(\.0+)?)?)?", text.strip())
-            return datetime.date.fromisoformat(day[1]) if day else None
-        if re.fullmatch(PLAIN_FORMS[kind], text := text.strip()) and math.isfinite(float(text)):
-            return int(text) if text.lstrip("+-").isdecimal() else whole_as_int(float(text))
-    return None

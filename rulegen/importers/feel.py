@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import cast
 
 from rulegen.export.documents.dmn import reading
-from rulegen.importers.assembly import value_as
 from rulegen.model import Cleaning, Condition, Input, Kind, Operator, Value, kind_of
 from rulegen.model.algebra import ALWAYS, Test, either, negated
+from rulegen.model.values import value_as
 
 _LITERAL = (
     r'"(?:[^"\\]|\\.)*"|-?\s*(?:\d+(?:\.\d+)?|\.\d+)'

@@ -6,11 +6,12 @@ from dataclasses import fields, replace
 from typing import Any
 
 from rulegen.errors import ModelError, RuleFileError
-from rulegen.importers.assembly import comments_of, value_as
+from rulegen.importers.assembly import comments_of
 from rulegen.language.source import Source
 from rulegen.language.statements import read_formula
 from rulegen.model import FORMAT_VERSION, AnyOf, Clause, Cleaning, Condition, Input, Kind, Let, Rule
 from rulegen.model.rules import NO_COMMENTS
+from rulegen.model.values import value_as
 from rulegen.rule_list import RuleList
 
 
@@ -23,8 +24,8 @@ def read(source: Source) -> RuleList:
     try:
         return reader.rule_list(document)
     except ModelError as error:
-        is_of_rule = error.place and error.place.part in ("rule", "label", "column", "operator", "value")
-        problem, place = str(error), f"rules[{error.place.position}]" if error.place and is_of_rule else reader.place
+        problem = str(error)
+        place = f"rules[{error.place.position}]" if error.place and error.place.is_of_rule else reader.place
     except KeyError as error:
         problem, place = f"The key {error} is missing.", reader.place
     except (TypeError, ValueError, AttributeError) as error:

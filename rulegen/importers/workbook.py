@@ -16,7 +16,7 @@ from rulegen.columns.words import spell
 from rulegen.errors import ModelError, Place, RuleFileError, did_you_mean, log
 from rulegen.export.documents.xlsx import DEFINITIONS_SHEET, HEADINGS, IN_BRACKETS, RULES_SHEET, TESTS
 from rulegen.files import PathLike
-from rulegen.importers.assembly import comments_of, value_as
+from rulegen.importers.assembly import comments_of
 from rulegen.language.reader import parse_document
 from rulegen.language.source import Source
 from rulegen.language.statements import read_conditions
@@ -37,6 +37,7 @@ from rulegen.model import (
 from rulegen.model.conditions import any_of, tests_in
 from rulegen.model.decision_list import last_number
 from rulegen.model.rules import NO_COMMENTS, free_ids
+from rulegen.model.values import value_as
 from rulegen.rule_list import RuleList
 from rulegen.tables.formats import reported
 from rulegen.tables.formats.workbook import sheets

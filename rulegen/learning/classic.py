@@ -58,9 +58,9 @@ def search_classic(problem: Problem) -> Chooser:
         limits = limits_of(sized)
         if len(ranking.bounds) <= limits.max_rules and ranking.rules.sizes.sum() <= limits.max_conditions:
             return Found(sized, tests, ranking.rules, rules, ranking.rules, limits.default)
-        selector = Selector(
-            evidence, codes, even_charges(sample.data.columns), tests, meets, ranking, options.rule_estimate, limits
-        )
+        # The tests are made again, as holding their sets until the list is finished would double the memory.
+        charges, meets = even_charges(sample.data.columns), meet_tests(codes, tests)
+        selector = Selector(evidence, codes, charges, tests, meets, ranking, options.rule_estimate, limits)
         chosen = selector.select(Tradeoff(0.0, _TOKEN_PRICE, unavoidable), edit=False)
         return Found(sized, tests, chosen.rules, rules, ranking.rules.take(chosen.origins), chosen.default)
 

@@ -1,5 +1,7 @@
 """The default method: the paths of many trees, pruned and ordered, of which only those that earn their place stay."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from rulegen.learning.decoding import Chooser, Found, only_default
@@ -13,7 +15,7 @@ from rulegen.learning.selection.binning import binned, screen_columns
 from rulegen.learning.selection.candidates import find_candidates, is_small
 from rulegen.learning.selection.charges import charges_for
 from rulegen.learning.selection.groups import GroupSelector
-from rulegen.learning.selection.select import SPARE_TESTS, Selector, limits_of
+from rulegen.learning.selection.select import SPARE_TESTS, Limits, Selector, limits_of
 from rulegen.learning.selection.synthetic import evidence_blocks, rate_blocks, synthesize
 from rulegen.learning.selection.tradeoff import tradeoff_for
 from rulegen.options import Options
@@ -49,13 +51,16 @@ def search_compact(problem: Problem) -> Chooser:
 
     charges = charges_for(exact, sample.data, usage)
 
+    @lru_cache(1)
+    def selector_for(limits: Limits) -> Selector:
+        return Selector(evidence, codes, charges, tests, meets, ranking, options.rule_estimate, limits)
+
     def choose(wanted: Options) -> Found:
         sized = sample.under(wanted)
         if by_groups:
             rules, origins = GroupSelector(sized, evidence, meets, tests, charges, ranking).select()
             return Found(sized, tests, rules, paths, origins, 0)
-        selector = Selector(evidence, codes, charges, tests, meets, ranking, options.rule_estimate, limits_of(sized))
-        chosen = selector.select(tradeoff_for(sized, unavoidable, skill), edit=True)
+        chosen = selector_for(limits_of(sized)).select(tradeoff_for(sized, unavoidable, skill), edit=True)
         return Found(sized, chosen.tests, chosen.rules, paths, ranking.rules.take(chosen.origins), chosen.default)
 
     return choose

@@ -60,7 +60,7 @@ class Decoder:
     def __init__(self, sample: Sample, tests: Tests, *, rounds: bool = False) -> None:
         """With `rounds`, a threshold may be a training value. The textbook's lie between two."""
         self._data, self._tests, self._rounds = sample.data, tests, rounds
-        self._columns, self._pieces = sample.problem.training.columns, sample.problem.training.pieces
+        self._training, self._columns = sample.problem.training, sample.problem.training.columns
         self._conditions: dict[int, Condition] = {}
         self._thresholds: dict[tuple[int, int], tuple[Value, bool]] = {}
         self._numbers: dict[int, tuple[np.ndarray, bool]] = {}
@@ -75,16 +75,8 @@ class Decoder:
 
     def condition(self, test: int) -> Condition:
         if test not in self._conditions:
-            self._conditions[test] = self._of_text(self._decode(*self._tests.records[test].item()))
+            self._conditions[test] = self._training.of_text(self._decode(*self._tests.records[test].item()))
         return self._conditions[test]
-
-    def _of_text(self, condition: Condition) -> Condition:
-        """Turn a test of a piece's column into one of the text."""
-        if (search := self._pieces.get(condition.column)) is None:
-            return condition
-        if not condition.values:
-            return replace(condition, column=search.column)
-        return search if condition.holds(True) else replace(search, operator=search.operator.opposite)
 
     def _decode(self, index: int, side: int, low: int, high: int, first_word: int) -> Condition:
         column = self._columns[index]
@@ -106,8 +98,8 @@ class Decoder:
         """Return a value in the gap that follows a code's largest value, and whether it counts as above the cut."""
         if (index, code) not in self._thresholds:
             distinct, is_whole = self._distinct(index)
-            top = self._data.tops[self._data.columns[index]["offset"] + code]
-            after = int(np.clip(np.searchsorted(distinct, top, side="right"), 1, len(distinct) - 1))
+            top = self._data.tops[self._data.columns["offset"][index] + code]
+            after = min(max(distinct.searchsorted(top, "right"), 1), len(distinct) - 1)
             below, above = distinct[after - 1 : after + 1].tolist()
             self._thresholds[index, code] = threshold_in(
                 self._columns[index], below, above, is_whole, rounds=self._rounds

@@ -17,6 +17,7 @@ from rulegen.language.printer import format_conditions
 from rulegen.learning.compact import search_compact
 from rulegen.learning.problem import Problem
 from rulegen.learning.rounding import threshold_in, unevenness
+from rulegen.learning.selection.charges import A_HALF_DIGIT
 from rulegen.learning.selection.tradeoff import price_of_condition
 from rulegen.learning.words import with_pieces
 from rulegen.model import (
@@ -31,14 +32,13 @@ from rulegen.model import (
     format_value,
 )
 from rulegen.model.algebra import both, membership
+from rulegen.model.conditions import EXCLUDING
 from rulegen.model.decision_list import last_number
 from rulegen.parallel import interruptibly
 from rulegen.scoring.counting import stakes
-from rulegen.scoring.matching import first_matches, holders, pack, unpack
+from rulegen.scoring.matching import first_holders, first_matches, pack, runners_up, unpack
 from rulegen.wording import rule_name
 
-# Of the price of a condition: what each half digit of a threshold must gain.
-_A_HALF_DIGIT = 0.1
 _POOL_SIMPLICITY = 0.5
 
 
@@ -111,9 +111,8 @@ class Editor:
     def look_at(self, model: DecisionList) -> None:
         self.model, self._rules = model, model.all_rules
         met = self._cases.covers(self._rules)
-        decided = first_matches(met)
-        met[:-1] ^= decided[:-1]
-        self._deciders, self._runners_up = (holders(sets, len(self._cases)) for sets in (decided, first_matches(met)))
+        self._deciders = first_holders(met, len(self._cases))
+        self._runners_up = runners_up(met, first_matches(met), len(self._cases))
         self._costs = self._costs_of(model, self._deciders)
         self._losses = self._row_costs(self._costs, self._deciders)
         errors = float(self._losses.sum())
@@ -175,17 +174,15 @@ class Editor:
             for limit, admits in self._limits(test.column, column, worth, [test.operator in UPPER_LIMITS]):
                 yield Change.THRESHOLD, limit, admits
         elif test.operator not in LIMITS and test.whole_values and column.kind is Kind.TEXT:
-            excludes = test.operator in (Operator.NOT_EQUAL, Operator.NOT_IN)
             passes = np.array([*map(test.holds, column.categories), False])
             flips = np.bincount(column.values + 1, worth, len(passes))[1:] * np.where(passes[:-1], -1, 1)
             if len(flips) and flips[code := int(flips.argmax())] > 0:
                 value, cased = column.categories[code], self.model.cleanings[test.column].cased
-                named = [each for each in test.values if cased(each) != value] + [value] * bool(
-                    passes[code] == excludes
-                )
+                named = [each for each in test.values if cased(each) != value]
+                named += [value] if passes[code] == (test.operator in EXCLUDING) else []
                 passes[code] ^= True
                 if named:
-                    yield Change.VALUES, membership(test, named, excludes=excludes), passes[column.values]
+                    yield Change.VALUES, membership(test, named), passes[column.values]
 
     def _limits(
         self, name: str, column: Column, worth: np.ndarray, sides: Iterable[bool]
@@ -199,7 +196,7 @@ class Editor:
         running = np.cumsum(np.bincount(ranks, worth[known]))[:-1]
         digits = unevenness(values[:-1].astype(float), values[1:].astype(float)) if column.kind is Kind.NUMBER else 0
         for is_upper in sides:
-            cut = int(np.argmax((running if is_upper else -running) - _A_HALF_DIGIT * self.price * digits))
+            cut = int(np.argmax((running if is_upper else -running) - A_HALF_DIGIT * self.price * digits))
             below, above = values[cut : cut + 2].tolist()
             value, is_above = threshold_in(column, below, above, bool((values % 1 == 0).all()), rounds=True)
             sign = Operator.LESS if is_above else Operator.AT_MOST
@@ -215,9 +212,7 @@ class Editor:
         training = self._searchable.training
         for column in training.columns if (worth < 0).any() else ():
             for test, admits in self._tests_of(column.take(rows), worth):
-                if piece := training.pieces.get(column.name):
-                    sign = piece.operator if test.holds(True) else piece.operator.opposite
-                    test = replace(piece, operator=sign) if test.values else replace(test, column=piece.column)
+                test = training.of_text(test)
                 test = replace(test, column=self._problem.spelling(test.column))
                 new = rule.with_conditions(both(rule.conditions, (test,)) or rule.conditions)
                 if len(new.tests) > len(rule.tests):

@@ -21,6 +21,7 @@ R = TypeVar("R")
 # compile in half the time, and passing an array costs nothing. That flag is private, as is the cache's class, so
 # pyproject.toml allows only the versions of Numba that have been run.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+WORDS_A_LINE = 8
 
 
 @cache
@@ -70,6 +71,12 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
 def record(**types: Any) -> np.dtype:
     """Return the type of a record whose fields are attributes, in plain Python as in a kernel."""
     return np.dtype((np.record, np.dtype(list(types.items()), align=True)))
+
+
+def bitsets(count: int, words: int) -> np.ndarray:
+    """Return room for sets of rows. Loops over them run twice as fast if each starts on a line of the cache."""
+    memory = np.empty(count * words + WORDS_A_LINE, np.uint64)
+    return memory[-memory.ctypes.data // 8 % WORDS_A_LINE :][: count * words].reshape(count, words)
 
 
 upper_error = register_jitable(error_model="numpy")(bounds.upper_error)

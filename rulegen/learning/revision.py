@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import numpy as np
 
+from rulegen.learning.declaring import declarations_for
 from rulegen.learning.edits import Change, Edit, Editor
-from rulegen.learning.finish import declarations_for
 from rulegen.learning.problem import Problem
 from rulegen.logic.directions import breaches
 from rulegen.logic.search import OutOfEffortError
@@ -115,5 +115,5 @@ def counted_afresh(problem: Problem, model: RuleList) -> RuleList:
         problem.statistics(problem.count(cover, rule.label))
         for rule, cover in zip(model.rules, cases.covers(model.rules), strict=True)
     ]
-    decided = cases.by_class(cases.deciders(model), len(model.labels), cases.repeats)
+    decided = cases.decided(model, cases.repeats)
     return model.counted(statistics, cases.decisions(model, decided, model.smoothing))

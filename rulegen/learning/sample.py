@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +54,7 @@ def encode_columns(columns: Sequence[Column], rows: np.ndarray, row_count: int, 
     def encode_part(part: slice) -> list[np.ndarray]:
         return [encode_one(index) for index in range(len(columns))[part]]
 
-    parts = each_slice("Encoding columns", encode_part, len(columns), 64 * row_count)
+    parts = each_slice("Encoding columns", encode_part, len(columns), 32 * row_count)
     return assemble(
         codes, [tops for part in parts for tops in part], [each.is_ordered or bool(each.order) for each in columns]
     )
@@ -126,9 +127,19 @@ class Sample:
     def classes(self) -> int:
         return len(self.problem.goal.classes)
 
+    @cached_property
+    def learning_labels(self) -> np.ndarray:
+        return self.labels.take(self.learning).astype(np.intp)
+
+    @cached_property
+    def class_costs(self) -> np.ndarray:
+        """What a mistake on each of a class's learning rows would cost, in all."""
+        costs = self.costs(self.learning)
+        return np.bincount(self.learning_labels, costs if isinstance(costs, np.ndarray) else None, self.classes)
+
     @property
     def can_split(self) -> bool:
-        labels = self.labels[self.learning]
+        labels = self.learning_labels
         return len(self.data.columns) > 0 and len(labels) > 0 and labels.min() != labels.max()
 
     def under(self, options: Options) -> "Sample":
@@ -137,7 +148,7 @@ class Sample:
     def costs(self, rows: np.ndarray) -> np.ndarray | float:
         """Return what a mistake on each of the rows costs on average."""
         by_class = self.problem.goal.class_weights
-        if self.row_weights is None and np.allclose(by_class, 1):
+        if self.row_weights is None and abs(by_class - 1).max() < 1e-5:
             return 1.0
         return by_class[self.labels[rows]] * (1 if self.row_weights is None else self.row_weights[rows])
 

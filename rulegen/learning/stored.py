@@ -3,17 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from rulegen.backends.patterns import count_patterns
+from rulegen.backends.patterns import count_patterns, require_column
 from rulegen.backends.sampling import ClassCounts, check_unchanged, count_classes, draw
 from rulegen.backends.stored import StoredTable
 from rulegen.errors import OptionError, option
+from rulegen.learning.declaring import FEW_VALUES, as_list
 from rulegen.learning.decoding import Found
-from rulegen.learning.finish import FEW_VALUES, as_list, finish
+from rulegen.learning.finish import finish
 from rulegen.learning.pipeline import Learning, fit, search
 from rulegen.learning.problem import Problem, check_support, kept_rules, make_problem, problem_on
 from rulegen.learning.revision import counted_afresh, revised
@@ -31,8 +32,7 @@ def learn_stored(table: StoredTable, target: object, options: Options, sample: i
         target = kept.target
     if target is None:
         raise OptionError(f"name the column to predict, with {option.target}.")
-    if np.ndim(cast(Any, options.weight)):
-        raise OptionError("the rows of a database or of Spark have no order, so give the weights as a column.")
+    require_column(options.weight)
     target, size = table.names.find(target, "to use as the target"), int(sample or DEFAULT_SAMPLE)
     names = _wanted_columns(table, target, options)
     if not table.has_more_rows_than(size):

@@ -23,6 +23,7 @@ from rulegen.learning.kernels import kernel, stirred
 from rulegen.learning.vocabulary import vocabulary
 from rulegen.model import Cleaning, Condition, DecisionList, Input, Kind, Let, format_value
 from rulegen.options import Types
+from rulegen.parallel import each_column
 from rulegen.scoring.counting import read_weights
 from rulegen.tables.limits import check_width
 
@@ -77,6 +78,14 @@ class Training:
         ranks[shuffled[np.argsort(self.target.values[shuffled], kind="stable")]] = np.arange(self.rows)
         return ranks
 
+    def of_text(self, condition: Condition) -> Condition:
+        """Turn a test of a piece's column into one of the text. Any other test stays as it is."""
+        if (search := self.pieces.get(condition.column)) is None:
+            return condition
+        if not condition.values:
+            return replace(condition, column=search.column)
+        return search if condition.holds(True) else replace(search, operator=search.operator.opposite)
+
     def take(self, row_positions: np.ndarray) -> "Training":
         """Return these rows alone. Classes and categories keep their codes, even those that no longer occur."""
         return replace(
@@ -123,7 +132,8 @@ def prepare(
     encoder = _Encoder(frame, names, dict.fromkeys(orders, Kind.TEXT) | names.kinds(types), target_name, missing)
     inputs = [name for name in names.all if name != target_name and name not in ignored]
     searchable = [name for name in inputs if name not in used and name not in orders and name not in exact]
-    texts = {name: text for name in searchable if (text := encoder.wording(name))}
+    wordings = each_column(encoder.wording, searchable, len(frame))
+    texts = {name: text for name, text in zip(searchable, wordings, strict=True) if text}
     judged = {
         name: encoder.column(name) if name in used else encoder.judged(name, is_only_input=len(inputs) == 1)
         for name in inputs

@@ -9,7 +9,9 @@ from itertools import chain
 from typing import Any, cast
 
 from rulegen.model.conditions import (
+    EXCLUDING,
     LOWER_LIMITS,
+    NAMING,
     UPPER_LIMITS,
     AnyOf,
     Clause,
@@ -25,8 +27,6 @@ from rulegen.model.values import Value
 Test = tuple[Clause, ...] | None
 ALWAYS: Test = ()
 NEVER: Test = None
-
-_NAMING, _EXCLUDING = (Operator.EQUAL, Operator.IN), (Operator.NOT_EQUAL, Operator.NOT_IN)
 
 
 def both(*tests: Test) -> Test:
@@ -65,7 +65,7 @@ def either(*tests: Test) -> Test:
             return ALWAYS
         for option in test[0].alternatives if len(test) == 1 and isinstance(test[0], AnyOf) else [test]:
             only = option[0] if len(option) == 1 else None
-            if isinstance(only, Condition) and only.operator in _NAMING:
+            if isinstance(only, Condition) and only.operator in NAMING:
                 earlier = (value for each in tests_in(options.get(only.column, ())) for value in each.values)
                 options[only.column] = (membership(only, [*earlier, *only.values]),)
             else:
@@ -83,9 +83,9 @@ def negated(test: Test) -> Test:
     return ALWAYS if test is None else combined(test, fails, lambda parts: either(*parts), lambda parts: both(*parts))
 
 
-def membership(like: Condition, values: Iterable[Value], *, excludes: bool = False) -> Condition:
-    """Return a test of the same column that names one or more values."""
-    named, (one, several) = tuple(dict.fromkeys(values)), _EXCLUDING if excludes else _NAMING
+def membership(like: Condition, values: Iterable[Value]) -> Condition:
+    """Return a test like another, which passes or fails the values that it names, but for one or more other values."""
+    named, (one, several) = tuple(dict.fromkeys(values)), EXCLUDING if like.operator in EXCLUDING else NAMING
     return (
         replace(like, operator=one, value=named[0]) if len(named) == 1 else replace(like, operator=several, value=named)
     )
@@ -96,10 +96,10 @@ def _merged(conditions: Sequence[Condition]) -> list[Condition]:
     conditions = list(dict.fromkeys(conditions))
     if any(each.operator is Operator.MISSING for each in conditions):
         return conditions if len(conditions) == 1 else []
-    if naming := next((each for each in conditions if each.operator in _NAMING), None):
+    if naming := next((each for each in conditions if each.operator in NAMING), None):
         left = [value for value in naming.values if all(each.holds(value) for each in conditions)]
         return [membership(naming, left)] if left else []
-    kept = [each for each in conditions if each.values and each.operator not in _EXCLUDING]
+    kept = [each for each in conditions if each.values and each.operator not in EXCLUDING]
     for side, tightest in ((LOWER_LIMITS, max), (UPPER_LIMITS, min)):
         limits = [each for each in kept if each.operator in side and not each.order]
         if len(limits) > 1:
@@ -107,7 +107,7 @@ def _merged(conditions: Sequence[Condition]) -> list[Condition]:
                 limits, key=lambda each: (each.value, each.operator in (Operator.GREATER, Operator.AT_MOST))
             )
             kept = [each for each in kept if each is best or each not in limits]
-    excluding = [each for each in conditions if each.operator in _EXCLUDING]
+    excluding = [each for each in conditions if each.operator in EXCLUDING]
     if left := [value for each in excluding for value in each.values if all(test.holds(value) for test in kept)]:
-        kept.append(membership(excluding[0], left, excludes=True))
+        kept.append(membership(excluding[0], left))
     return kept or conditions[:1]

@@ -64,6 +64,9 @@ class Operator(StrEnum):
 LOWER_LIMITS = frozenset({Operator.GREATER, Operator.AT_LEAST})
 UPPER_LIMITS = frozenset({Operator.LESS, Operator.AT_MOST})
 LIMITS = LOWER_LIMITS | UPPER_LIMITS
+# The tests that pass the values that they name, and those that pass all others: each of one value, and of a set.
+NAMING, EXCLUDING = (Operator.EQUAL, Operator.IN), (Operator.NOT_EQUAL, Operator.NOT_IN)
+AS_SET = {operator: pair[1] for pair in (NAMING, EXCLUDING) for operator in pair}
 _OPPOSITES = (
     (Operator.EQUAL, Operator.NOT_EQUAL),
     (Operator.LESS, Operator.AT_LEAST),

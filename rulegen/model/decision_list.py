@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from typing import NamedTuple, Self, TypeVar, cast
 
 from rulegen.model.conditions import LIMITS, SEARCHES, Clause, Condition, rewritten_tests, tests_in
 from rulegen.model.figures import USUAL_SMOOTHING, Decisions, Statistics, digest, is_outdated, seal_of
@@ -51,7 +52,7 @@ class DecisionList:
         object.__setattr__(self, "lets", tuple(self.lets))
         object.__setattr__(self, "rules", tuple(_as_inputs_read(self.rules, self.inputs)))
         validate(self)
-        checked = tuple(map(_with_seals_checked, self.all_rules, self._counted()))
+        checked = tuple(map(_with_seals_checked, self.all_rules, self._counted))
         vars(self).update(rules=checked[:-1], all_rules=checked)
 
     @cached_property
@@ -151,24 +152,35 @@ class DecisionList:
     def digest(self) -> str:
         """Twelve hex digits that change with a rule's id, conditions, label or place, or how an input is read."""
         ids = [rule.id for rule in self.rules]
-        return digest((ids, [counted.alone for counted in self._counted()], sorted(self.orders.items())), 6)
+        return digest((ids, [counted.alone for counted in self._counted], sorted(self.orders.items())), 6)
 
-    def counted(self, statistics: Sequence[Statistics | None], decisions: Sequence[Decisions], **changes: Any) -> Self:
+    def counted(
+        self, statistics: Sequence[Statistics | None], decisions: Sequence[Decisions], smoothing: float | None = None
+    ) -> Self:
         """Return the list with fresh, sealed figures. A rule that gets no `statistics` keeps those that it has."""
-        *rules, default = (
+        rules = tuple(
             replace(
                 rule,
                 recorded=replace(own, seal=seal_of(own, counted.alone)) if own else rule.recorded,
+                stale=rule.stale and not own,
                 recorded_decisions=replace(made, seal=seal_of(made, counted.in_place)),
+                displaced=False,
             )
             for rule, own, made, counted in zip(
-                self.all_rules, [*statistics, None], decisions, self._counted(), strict=True
+                self.all_rules, [*statistics, None], decisions, self._counted, strict=True
             )
         )
-        return replace(self, rules=tuple(rules), default_decisions=default.recorded_decisions, **changes)
+        learned = self.learned if smoothing is None else (*self.learned, ("smoothing", smoothing))
+        # Nothing else that a list checks or remembers rests on its figures, and checking a long list takes time.
+        fresh = copy(self)
+        vars(fresh).update(
+            rules=rules[:-1], all_rules=rules, default_decisions=rules[-1].recorded_decisions, learned=learned
+        )
+        return fresh
 
-    def _counted(self) -> Iterator["_Counted"]:
-        """Yield what each rule's figures count."""
+    @cached_property
+    def _counted(self) -> list["_Counted"]:
+        """What each rule's figures count."""
         readings: dict[str, tuple[object, ...]] = {
             name: (
                 each.trimmed,
@@ -180,13 +192,14 @@ class DecisionList:
             if each.changes_values
         }
         readings |= {let.name: (format_formula(let.formula),) for let in self.lets}
-        above = "" if self.focus is None else typed_spelling(self.focus)
+        above, counted = "" if self.focus is None else typed_spelling(self.focus), []
         for rule in self.all_rules:
             tests = sorted({condition.spelled for condition in rule.conditions})
             names = {*self.inputs_of(rule.conditions), *(test.column for test in rule.tests)} if readings else set()
             cleaned = sorted(readings.keys() & names)
             alone = (self.target, tests, typed_spelling(rule.label), *((name, readings[name]) for name in cleaned))
-            yield _Counted(alone, (above := digest((above, alone), 8),))
+            counted.append(_Counted(alone, (above := digest((above, alone), 8),)))
+        return counted
 
     def decide(self, row: Row) -> Rule:
         """Return the rule that decides a row, whose values are as the rules see them."""
@@ -220,19 +233,15 @@ def _as_inputs_read(rules: Iterable[Rule], inputs: Sequence[Input]) -> Iterator[
     orders = {each.name: each.values for each in inputs if each.ordered}
     caseless = {each.name for each in inputs if each.cleaning.any_case}
 
-    def traits(test: Condition) -> dict[str, Any]:
-        return {
-            "order": orders.get(test.column, ()) if test.operator in LIMITS else (),
-            "any_case": test.column in caseless,
-        }
+    def traits(test: Condition) -> tuple[tuple[str, ...], bool]:
+        return orders[test.column] if test.column in orders and test.operator in LIMITS else (), test.column in caseless
+
+    def informed(test: Condition) -> list[Condition]:
+        return [Condition(test.column, test.operator, test.value, *traits(test))]
 
     for rule in rules:
-        if any(traits(test) != {"order": test.order, "any_case": test.any_case} for test in rule.tests):
-            yield replace(
-                rule, conditions=rewritten_tests(rule.conditions, lambda test: [replace(test, **traits(test))])
-            )
-        else:
-            yield rule
+        is_informed = all(traits(test) == (test.order, test.any_case) for test in rule.tests)
+        yield rule if is_informed else replace(rule, conditions=rewritten_tests(rule.conditions, informed))
 
 
 def _with_seals_checked(rule: Rule, counted: _Counted) -> Rule:

@@ -6,6 +6,7 @@ import math
 import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from enum import StrEnum
 from functools import cache
 from typing import cast
@@ -67,6 +68,21 @@ def is_value(value: object) -> bool:
 def whole_as_int(number: float, largest: float = LARGEST_EXACT_FLOAT) -> int | float:
     """Return 7 for 7.0, and any other number as it is. Past `largest`, a float's last digits mean nothing."""
     return int(number) if abs(number) <= largest and number == int(number) else number
+
+
+def value_as(text: str, kind: Kind) -> Value | None:
+    """Read a value as programs write it, or return None if it is not one of the kind."""
+    if kind is Kind.TEXT:
+        return text
+    if kind is Kind.BOOLEAN:
+        return {"true": True, "1": True, "false": False, "0": False}.get(text.strip().lower())
+    with suppress(ValueError):
+        if kind is Kind.DATE:
+            day = re.fullmatch(r"(\d{4}-\d\d-\d\d)([T ]00:00(:00(\.0+)?)?)?", text.strip())
+            return datetime.date.fromisoformat(day[1]) if day else None
+        if re.fullmatch(PLAIN_FORMS[kind], text := text.strip()) and math.isfinite(float(text)):
+            return int(text) if text.lstrip("+-").isdecimal() else whole_as_int(float(text))
+    return None
 
 
 def folded(text: str) -> str:

@@ -79,7 +79,7 @@ def _fallen(document: Document, cases: Cases) -> Iterator[Finding]:
 def _miscalibrated(document: Document, cases: Cases) -> Iterator[Finding]:
     """A score is wrong if the rate lies on either side of it."""
     model, focus = document.model, document.model.classes[0]
-    decided = cases.by_class(cases.deciders(model), len(model.labels), cases.repeats)
+    decided = cases.decided(model, cases.repeats)
     for position, (rule, seen) in enumerate(zip(model.all_rules, cases.decisions(model, decided, 0), strict=True)):
         if (made := rule.decisions) is None or made.score is None or seen.hits is None:
             continue

@@ -1,147 +1,27 @@
 """What changed between two rule lists: in their rules, in their meaning, and on a table."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
-from rulegen.export.context import with_aliases
-from rulegen.language.printer import format_cleaning, format_conditions
-from rulegen.logic.search import OutOfEffortError, RuleSearch
-from rulegen.logic.space import Box
+from rulegen.language.printer import format_conditions
 from rulegen.model import (
-    Clause,
-    Condition,
     DecisionList,
-    Input,
-    Kind,
     Label,
-    Operator,
-    Row,
     format_name,
     format_value,
     kind_of,
 )
-from rulegen.model.conditions import any_of, rewritten_tests
 from rulegen.model.formulas import format_formula
+from rulegen.review.equivalence import Example, UnsettledError, find_difference, reading_of
 from rulegen.review.matching import content, match_rules, moved
-from rulegen.wording import NO_FIGURE, counted, fact, free_name, percent, rule_name, table
+from rulegen.wording import NO_FIGURE, counted, fact, percent, rule_name, table
 
 if TYPE_CHECKING:
     from rulegen.review.changed_rows import ChangedRows
 
 ROWS_SHOWN = 10
-
-
-@dataclass(frozen=True)
-class Example:
-    """A row that the two lists decide differently, with a value or None for every input that either uses."""
-
-    row: Row
-    old: Label
-    old_rule: str
-    new: Label
-    new_rule: str
-
-
-class UnsettledError(Exception):
-    """Says why it is not known whether two lists decide alike."""
-
-
-def find_difference(old: DecisionList, new: DecisionList) -> Example | None:
-    """Return a row that gets two labels, or None if there is none."""
-    readings = {declared.name: declared for declared in new.used_inputs}
-    unlike = [each for each in old.used_inputs if _reading(readings.get(each.name, each)) != _reading(each)]
-    for declared, other in ((each, readings[each.name]) for each in unlike):
-        ways = [
-            (each.kind, *_beyond_conditions(each, other if each is declared else declared))
-            for each in (declared, other)
-        ]
-        if ways[0] != ways[1]:
-            how = "as different types" if other.kind != declared.kind else "in different ways"
-            raise UnsettledError(f"they read {format_name(declared.name)} {how}")
-    if unlike:
-        old, new = (_reading_plainly(model, {each.name for each in unlike}) for model in (old, new))
-    for name in sorted({let.name for let in old.used_lets} ^ {let.name for let in new.used_lets}):
-        if (
-            name in old.kinds
-            and name in new.kinds
-            and (name in old.inputs_of(old.conditions) | new.inputs_of(new.conditions))
-        ):
-            raise UnsettledError(f"{format_name(name)} is a formula in one and an input in the other")
-    search = RuleSearch(old, _named_by_formula(new, old))
-    box = _differing_rows(search, len(old.all_rules), {})
-    if box is None:
-        return None
-    with suppress(UnsettledError):  # A row without gaps is a more telling example.
-        box = _differing_rows(search, len(old.all_rules), search.space.complete_rows()) or box
-    row = search.space.sample(box) or {}
-    before, after = old.decide(row), new.decide(row)
-    return Example(row, before.label, before.id, after.label, after.id)
-
-
-def _beyond_conditions(own: Input, other: Input) -> tuple[object, ...]:
-    """Return the ways of reading that no condition can stand for. A notation that one list lacks is the file's."""
-    cleaning, words = own.cleaning, () if own.kind is Kind.TEXT else own.cleaning.codes(Kind.TEXT)
-    notation = (getattr(cleaning, name) or getattr(other.cleaning, name) for name in ("notation", "first_year"))
-    return cleaning.trimmed, cleaning.any_case, set(words), *notation
-
-
-def _reading_plainly(model: DecisionList, names: Container[str]) -> DecisionList:
-    """Return a list whose conditions say what these inputs' missing values and other spellings did."""
-    inputs = {each.name: each for each in model.inputs if each.name in names}
-
-    def rewritten(test: Condition) -> Sequence[Clause]:
-        operands = (inputs[name] for name in model.inputs_of([test]) if name in inputs)
-        codes = [Condition(each.name, Operator.IN, own) for each in operands if (own := each.cleaning.codes(each.kind))]
-        if test.operator is Operator.MISSING:
-            return any_of([[each] for each in (test, *codes)])
-        spelled = with_aliases([test], model) if test.column in names else [test]
-        return [*spelled, *(replace(each, operator=Operator.NOT_IN) for each in codes)]
-
-    bare = (replace(each, cleaning=replace(each.cleaning, missing=(), aliases=())) for each in inputs.values())
-    return replace(
-        model,
-        inputs=(*bare, *(each for each in model.inputs if each.name not in names)),
-        rules=tuple(replace(rule, conditions=rewritten_tests(rule.conditions, rewritten)) for rule in model.rules),
-    )
-
-
-def _named_by_formula(new: DecisionList, old: DecisionList) -> DecisionList:
-    """Return the new list with each formula under the name that the old one has for it, or else under a free one."""
-    taken, old_names = {*old.kinds, *new.kinds}, {let.formula: let.name for let in old.used_lets}
-    names = {let.name: old_names.get(let.formula) or free_name(let.name, taken, "new ") for let in new.used_lets}
-    if all(name == other for name, other in names.items()):
-        return new
-
-    def renamed(test: Condition) -> list[Condition]:
-        return [replace(test, column=names.get(test.column, test.column))]
-
-    rules = tuple(replace(rule, conditions=rewritten_tests(rule.conditions, renamed)) for rule in new.rules)
-    lets = {names[let.name]: replace(let, name=names[let.name]) for let in new.used_lets}
-    return replace(new, inputs=new.used_inputs, lets=tuple(lets.values()), rules=rules)
-
-
-def _differing_rows(search: RuleSearch, old_count: int, within: Box) -> Box | None:
-    new_rules = search.span(old_count, len(search.starts) - 1)
-    keys = [frozenset(box.items()) for box in search.boxes[: len(search.owners)]]
-    twins: dict[object, int] = defaultdict(int)
-    for rule, key in enumerate(keys):
-        twins[key] |= 1 << rule
-    earlier, settled = 0, True
-    for rule in range(search.starts[old_count]):
-        try:
-            if (box := search.decided_otherwise(rule, earlier, new_rules, within)) is not None:
-                return box
-        except OutOfEffortError:
-            settled = False
-        # Rows that pass this rule pass its copy in the new list too. Saying so spares a search for each shared rule.
-        earlier |= twins[keys[rule]]
-    if not settled:
-        raise UnsettledError("the search found no row that shows a difference, and no proof that there is none")
-    return None
 
 
 @dataclass(frozen=True)
@@ -248,16 +128,12 @@ def _version(model: DecisionList, position: int) -> Version:
     return Version(rule.id, position + 1, f"if {format_conditions(rule.conditions)} then {format_value(rule.label)}")
 
 
-def _reading(declared: Input) -> str:
-    return f"{declared.kind}{format_cleaning(declared.cleaning)}"
-
-
 def _settings(old: DecisionList, new: DecisionList) -> Iterator[Setting]:
     if old.target != new.target:
         yield Setting("target", format_name(old.target), format_name(new.target))
-    readings = {declared.name: _reading(declared) for declared in new.inputs}
+    readings = {declared.name: reading_of(declared) for declared in new.inputs}
     for declared in old.inputs:
-        if readings.get(declared.name, was := _reading(declared)) != was:
+        if readings.get(declared.name, was := reading_of(declared)) != was:
             yield Setting(f"input {format_name(declared.name)}", was, readings[declared.name])
     formulas = {let.name: let.formula for let in new.lets}
     for let in (let for let in old.lets if formulas.get(let.name, let.formula) != let.formula):

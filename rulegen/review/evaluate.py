@@ -29,7 +29,7 @@ from rulegen.review.evaluation import ClassMeasures, Evaluation, Prefix, RiskEva
 from rulegen.review.monitoring import Monitoring, monitor
 from rulegen.scoring.counting import Cases, Count
 from rulegen.scoring.goal import set_goal
-from rulegen.scoring.matching import first_matches, holders, pack
+from rulegen.scoring.matching import first_holders, first_matches, pack, runners_up
 from rulegen.scoring.metrics import Measure, ratio, score_decided, score_list, wilson_interval
 from rulegen.scoring.risk import Risk
 from rulegen.wording import counted, listed, loosely, percent, rule_name
@@ -84,7 +84,7 @@ def with_actions_counted(model: Model, cases: Cases, options: Options) -> Model:
         Statistics(rows, correct, rounded_share(estimated_accuracy(right, weight, *estimate)), weights is not None)
         for rows, correct, weight, right in counts
     ]
-    decided = cases.by_class(cases.deciders(model), len(model.labels), cases.repeats)
+    decided = cases.decided(model, cases.repeats)
     return model.counted(statistics, cases.decisions(model, decided, model.smoothing))
 
 
@@ -208,17 +208,17 @@ class _Measurer:
         )
         self._answers = cases.actual.codes_of(model.labels)
         self._covered, self._covered_in_bounds = np.zeros((2, size, len(Count._fields)))
-        self._deciders, runners_up = np.empty((2, len(cases)), np.int32)
+        self._deciders, next_best = np.empty((2, len(cases)), np.int32)
         for rows, part in cases.chunks(model):
-            self._deciders[rows], runners_up[rows] = self._count(part, rows)
+            self._deciders[rows], next_best[rows] = self._count(part, rows)
         self._decided = cases.by_class(self._deciders, size, cases.repeats)
         self._weights = self._decided if cases.weights is None else cases.by_class(self._deciders, size, cases.weights)
         self._class_weights = self._weights.sum(axis=0)
-        self._losses, self._costs = self._costs_by_rule(runners_up, options)
+        self._losses, self._costs = self._costs_by_rule(next_best, options)
         self._decisions = cases.decisions(model, self._decided, model.smoothing)
         self._score = score_decided(model, cases, self._weights, options, ())
 
-    def _costs_by_rule(self, runners_up: np.ndarray, options: Options) -> tuple[list[float], np.ndarray]:
+    def _costs_by_rule(self, next_best: np.ndarray, options: Options) -> tuple[list[float], np.ndarray]:
         """Return what each rule saves against the rules below it, and the list's cost as its rules are added.
 
         Both are by the list's goal, in mistakes of average cost.
@@ -230,7 +230,7 @@ class _Measurer:
         costs, classes = goal.costs[:, answers].T, len(goal.classes)
         own = self._deciders * classes + goal.labels
         decided = np.bincount(own, self._cases.masses, size * classes).reshape(size, classes)
-        instead = costs.take(runners_up * classes + goal.labels)
+        instead = costs.take(next_best * classes + goal.labels)
         otherwise = np.bincount(
             self._deciders, instead if self._cases.masses is None else instead * self._cases.masses, size
         )
@@ -249,8 +249,7 @@ class _Measurer:
             self._covered_in_bounds[position] += (
                 count if bound_weights is part.weights else part.count(cover, label, bound_weights)
             )
-        met[:-1] ^= decided[:-1]
-        return holders(decided, len(part)), holders(first_matches(met), len(part))
+        return first_holders(met, len(part)), runners_up(met, decided, len(part))
 
     def evaluation(self) -> Evaluation:
         cases, score = self._cases, self._score

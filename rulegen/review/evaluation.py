@@ -1,6 +1,6 @@
 """The figures of an evaluation, and their text. A share of no rows is None."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Any, cast
@@ -135,16 +135,20 @@ class RiskEvaluation:
         rows = f"{counted(self.rows, 'row')}{', weighted' * self.weighted}"
         figures = f"AUC {percent(self.risk.auc)} and KS {percent(self.risk.ks)}"
         lines = [f"{figures} for {format_value(self.risk.focus)}, on {rows}"]
-        lines += [f"Left out: {counted(self.unlabelled, 'row')} without {format_name(self.target)}"] * bool(
-            self.unlabelled
-        )
-        lines += [self.monitoring.verdict] if self.monitoring else []
+        lines += _remarks(self)
         return "\n\n".join([*_outcomes_by_group(self), "\n".join(lines), str(self.risk)]) + "\n"
 
 
 def _as_dict(result: Evaluation | RiskEvaluation) -> dict[str, Any]:
     groups = {name: group.as_dict() for name, group in result.groups.items()}
     return asdict(result) | {"risk": result.risk and result.risk.as_dict(), "groups": groups}
+
+
+def _remarks(result: Evaluation | RiskEvaluation) -> Iterator[str]:
+    if result.unlabelled:
+        yield f"Left out: {counted(result.unlabelled, 'row')} without {format_name(result.target)}"
+    if result.monitoring:
+        yield result.monitoring.verdict
 
 
 def _outcomes_by_group(result: Evaluation | RiskEvaluation) -> list[str]:
@@ -195,10 +199,7 @@ def _summary(evaluation: Evaluation) -> str:
         f"{measure.as_title} {measure.shown(figure)}, against {measure.shown(baseline)} for the baseline"
         for measure, figure, baseline in evaluation.goal
     )
-    if evaluation.unlabelled:
-        lines.append(f"Left out: {counted(evaluation.unlabelled, 'row')} without {format_name(evaluation.target)}")
-    if evaluation.monitoring:
-        lines.append(evaluation.monitoring.verdict)
+    lines += _remarks(evaluation)
     if absent := [format_value(found.label) for found in evaluation.classes if not found.rows]:
         lines.append(f"No row has the label {listed(absent, 'or', most=8)}, which the list gives.")
     return "\n".join(lines)

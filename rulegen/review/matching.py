@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from rulegen.model import LIMITS, LOWER_LIMITS, UPPER_LIMITS, Condition, Operator, Rule, kind_of
-from rulegen.model.conditions import combined
+from rulegen.model.conditions import AS_SET, combined
 
 Pairs = dict[int, int]  # From a position in the new list to one in the old.
 
@@ -14,8 +14,7 @@ _LEAST_LIKENESS = 0.5
 _SENSES = {
     **dict.fromkeys(LOWER_LIMITS, Operator.GREATER),
     **dict.fromkeys(UPPER_LIMITS, Operator.LESS),
-    Operator.EQUAL: Operator.IN,
-    Operator.NOT_EQUAL: Operator.NOT_IN,
+    **AS_SET,
 }
 
 

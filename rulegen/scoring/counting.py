@@ -19,7 +19,7 @@ from rulegen.errors import OptionError, TableError
 from rulegen.model import DecisionList, Decisions, Kind, Label, Rule
 from rulegen.model.conditions import combined
 from rulegen.model.figures import expected_share
-from rulegen.scoring.matching import covers, first_matches, holders, pack, unpack
+from rulegen.scoring.matching import first_holders, pack, tested, unpack
 
 # Rows times rules in one chunk, which keeps each array of covers near 16 MB.
 _CHUNK_BITS = 1 << 27
@@ -103,16 +103,18 @@ class Cases:
             self.memory[key] = work()
         return self.memory[key]
 
+    def coverer(self, rules: Sequence[Rule]) -> Callable[[Rule], np.ndarray]:
+        """Return a function from each of these rules to the set of cases that meet it. The set must not be changed."""
+        if (memory := self.memory) is None:
+            return tested(rules, self.columns, len(self)).cover
+        if new := [rule for rule in rules if rule.conditions not in memory]:
+            cover = tested(new, self.columns, len(self)).cover
+            memory.update((rule.conditions, cover(rule)) for rule in new)
+        return lambda rule: memory[rule.conditions]
+
     def covers(self, rules: Sequence[Rule]) -> np.ndarray:
-        """Return for each rule the set of cases that meet it."""
-        if self.memory is None or not rules:
-            return covers(rules, self.columns, len(self))
-        new = [rule for rule in rules if rule.conditions not in self.memory]
-        if new:
-            self.memory.update(
-                zip((rule.conditions for rule in new), covers(new, self.columns, len(self)), strict=True)
-            )
-        return np.array([self.memory[rule.conditions] for rule in rules])
+        """Return a line for each rule: the set of cases that meet it."""
+        return np.array(list(map(self.coverer(rules), rules)), np.uint64).reshape(len(rules), -(-len(self) // 64))
 
     def chunks(self, model: DecisionList) -> Iterator[tuple[slice, Self]]:
         """Yield the cases in parts so small that the covers of all the rules fit in memory."""
@@ -123,12 +125,10 @@ class Cases:
 
     def deciders(self, model: DecisionList) -> np.ndarray:
         """Return for each case the position in `model.all_rules` of the rule that decides it."""
-
-        def work() -> np.ndarray:
-            parts = (holders(first_matches(part.covers(model.all_rules)), len(part)) for _, part in self.chunks(model))
-            return np.concatenate([np.empty(0, np.int32), *parts])
-
-        return self._remembered(("deciders", *(rule.conditions for rule in model.rules)), work)
+        return self._remembered(
+            ("deciders", *(rule.conditions for rule in model.rules)),
+            lambda: first_holders(map(self.coverer(model.rules), model.rules), len(self)).astype(np.int32),
+        )
 
     def forget_all_but(self, *models: DecisionList) -> None:
         """Keep the memory from growing with every edit."""
@@ -159,6 +159,10 @@ class Cases:
         classes = len(self.actual.categories)
         totals = np.bincount(groups.astype(np.int64) * classes + self.actual.values, weights, group_count * classes)
         return totals.reshape(group_count, classes).astype(np.int64 if weights is None else weights.dtype)
+
+    def decided(self, model: DecisionList, weights: np.ndarray | None) -> np.ndarray:
+        """Return the weight that each rule, and last the default, decides in each class."""
+        return self.by_class(self.deciders(model), len(model.labels), weights)
 
     def decisions(self, model: DecisionList, decided: np.ndarray, smoothing: float) -> list[Decisions]:
         """Return the figures of each rule and the default, given the rows that each decides in each class."""

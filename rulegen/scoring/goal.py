@@ -41,7 +41,7 @@ class Goal:
     min_precision: float
     shares: np.ndarray
 
-    @property
+    @cached_property
     def class_weights(self) -> np.ndarray:
         return _mean_costs(self.costs)
 
@@ -56,6 +56,8 @@ class Goal:
 
         Among many classes, the heavy rows of one are in few of the list's decisions, so the excess is shared out.
         """
+        if self.row_weights is None and not np.ptp(self.class_weights):
+            return 1.0
         costs = self.class_weights[self.labels] * (1 if self.row_weights is None else self.row_weights)
         excess = np.mean(costs**2) / np.mean(costs) ** 2 - 1 if costs.any() else 0.0
         return 1 + round(float(excess), 9) / max(len(self.classes) - 1, 1)

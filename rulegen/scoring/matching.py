@@ -5,78 +5,109 @@ into bits, so that a rule costs only a few operations on 64 rows at a time. In s
 of the uint64 r // 64, and the bits past the last row are 0.
 """
 
-import datetime
 import math
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from rulegen.columns.column import EPOCH, MISSING_CODE, Column
+from rulegen.columns.column import MISSING_CODE, Column, as_held
 from rulegen.columns.pieces import Pieces
 from rulegen.columns.required import input_columns
 from rulegen.columns.words import TEXT
-from rulegen.model import OUTPUTS, SEARCHES, Condition, DecisionList, Operator, Output, Rule, Value
+from rulegen.model import OUTPUTS, SEARCHES, Condition, DecisionList, Kind, Operator, Output, Rule
 from rulegen.model.conditions import combined
 from rulegen.model.outputs import MATCHES
-from rulegen.parallel import in_order, thread_count
+from rulegen.parallel import each
 
 R = TypeVar("R")
 _Test = Callable[[Column], np.ndarray]
 _CHUNK_ROWS = 1 << 18
-# A longer list gets shorter chunks, so that their covers take no more memory.
-_RULES_AT_FULL_LENGTH = 1024
+# A list with more tests gets shorter chunks, so that their sets take no more memory.
+_TESTS_AT_FULL_LENGTH = 2048
 # Up to this many values, comparing with each beats looking every row up in a table.
 _FEW_VALUES = 12
 _EVERY, _SOME = partial(reduce, operator.and_), partial(reduce, operator.or_)
 
 
-def explain(model: DecisionList, frame: pd.DataFrame, outputs: Sequence[Output] = OUTPUTS) -> pd.DataFrame:
-    """Return the outputs of each row, on the frame's index."""
-    inputs = input_columns(model, frame, only_to_test=True)
-    deciders = deciding_rules(model, inputs, len(frame))
-    columns = {
-        output.name: pd.arrays.ArrowExtensionArray(matching_rules(model, inputs, len(frame)))
-        if output is MATCHES
-        else pd.Series(output.values(model)).array.take(deciders)
-        for output in outputs
-    }
-    return pd.DataFrame(columns, index=frame.index, copy=False)
+class Tested(NamedTuple):
+    """For some `rows` of a table, the set of those that pass each of some tests, and the set of them all."""
 
+    rows: range
+    passed: Mapping[Condition, np.ndarray]
+    everyone: np.ndarray
 
-def matching_rules(model: DecisionList, columns: Mapping[str, Column], row_count: int) -> pa.ChunkedArray:
-    """Return for each row the ids of all the rules that it meets."""
-    ids = pa.array([rule.id for rule in model.rules], pa.string())
+    def cover(self, rule: Rule) -> np.ndarray:
+        """Return the set of rows that meet a rule, whatever stands above it. It may be one of `passed` itself."""
+        return combined(rule.conditions, self.passed.__getitem__, _EVERY, _SOME) if rule.conditions else self.everyone
 
-    def listed(met: np.ndarray, count: int) -> pa.Array:
-        members = [np.flatnonzero(unpack(cover, count)) for cover in met]
+    def deciders(self, model: DecisionList) -> np.ndarray:
+        return first_holders(map(self.cover, model.rules), len(self.rows))
+
+    def matches(self, model: DecisionList) -> pa.Array:
+        """Return for each row the ids of all the rules that it meets."""
+        ids = pa.array([rule.id for rule in model.rules], pa.string())
+        members = [np.flatnonzero(unpack(self.cover(rule), len(self.rows))) for rule in model.all_rules]
         owners = np.concatenate(members)
-        by_row = np.repeat(np.arange(len(met)), list(map(len, members)))[np.argsort(owners, kind="stable")]
+        by_row = np.repeat(np.arange(len(members)), list(map(len, members)))[np.argsort(owners, kind="stable")]
         # Every row meets the default, which is no match.
         ends = np.cumsum(np.bincount(owners) - 1)
         return pa.ListArray.from_arrays(np.append(0, ends), ids.take(by_row[by_row < len(ids)]))
 
-    return pa.chunked_array(list(_by_chunk(model.all_rules, columns, row_count, listed)), pa.list_(pa.string()))
+
+def explain(model: DecisionList, frame: pd.DataFrame, outputs: Sequence[Output] = OUTPUTS) -> pd.DataFrame:
+    """Return the outputs of each row, on the frame's index."""
+    writers = [_writer(model, output) for output in outputs]
+
+    def answers(chunk: Tested) -> list[Any]:
+        deciders = chunk.deciders(model)
+        return [write(chunk, deciders) for write in writers]
+
+    chunks = by_chunk(model.rules, input_columns(model, frame, only_to_test=True), len(frame), answers)
+    columns = {output.name: _joined(parts) for output, parts in zip(outputs, zip(*chunks, strict=True), strict=True)}
+    return pd.DataFrame(columns, index=frame.index, copy=False)
+
+
+def _writer(model: DecisionList, output: Output) -> Callable[[Tested, np.ndarray], Any]:
+    """On a short list, writing out each row's text is most of the work, so that too is done chunk by chunk."""
+    if output is MATCHES:
+        return lambda chunk, _: chunk.matches(model)
+    if output.kind(model) is Kind.TEXT:
+        texts = pa.array(output.values(model), TEXT)
+        return lambda _, deciders: pc.take(texts, deciders, boundscheck=False)
+    values = pd.Series(output.values(model)).to_numpy()
+    return lambda _, deciders: values.take(deciders)
+
+
+def _joined(parts: Sequence[Any]) -> Any:
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts)
+    whole = pa.chunked_array(parts)
+    return pd.array(whole, "str") if whole.type == TEXT else pd.arrays.ArrowExtensionArray(whole)
 
 
 def deciding_rules(model: DecisionList, columns: Mapping[str, Column], row_count: int) -> np.ndarray:
     """Return for each row the position in `model.all_rules` of the first rule that it meets."""
-    parts = _by_chunk(model.all_rules, columns, row_count, lambda met, count: holders(first_matches(met), count))
-    return np.concatenate([np.empty(0, np.int32), *parts])
+    return np.concatenate(by_chunk(model.rules, columns, row_count, lambda chunk: chunk.deciders(model)))
 
 
-def covers(rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int) -> np.ndarray:
-    """Return a line for each rule: the set of rows that meet it, whatever stands above it."""
-    whole = np.empty((len(rules), -(-row_count // 64)), np.uint64)
-    start = 0
-    for met in _by_chunk(rules, columns, row_count, lambda met, _: met):
-        whole[:, start : (start := start + met.shape[1])] = met
-    return whole
+def tested(rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int) -> Tested:
+    """Make the tests of these rules on all rows. A long list has far fewer tests than rules."""
+    tests = dict.fromkeys(test for rule in rules for test in rule.tests)
+    whole = dict(zip(tests, np.empty((len(tests), -(-row_count // 64)), np.uint64), strict=True))
+
+    def keep(chunk: Tested) -> None:
+        for test, rows in chunk.passed.items():
+            whole[test][chunk.rows.start // 64 :][: len(rows)] = rows
+
+    by_chunk(rules, columns, row_count, keep)
+    return Tested(range(row_count), whole, pack(np.ones(row_count, bool)))
 
 
 def first_matches(met: np.ndarray) -> np.ndarray:
@@ -87,14 +118,26 @@ def first_matches(met: np.ndarray) -> np.ndarray:
     return decided
 
 
-def holders(sets: np.ndarray, row_count: int) -> np.ndarray:
-    """Given sets that share no row, return the position of the one that holds each row, or 0 if none does."""
-    positions, found = np.arange(len(sets)), np.zeros(row_count, np.min_scalar_type(len(sets)))
-    # Positions are put together one binary digit at a time, which unpacks far less than a mask a rule would.
-    for digit in reversed(range((len(sets) - 1).bit_length())):
+def first_holders(sets: Iterable[np.ndarray], row_count: int) -> np.ndarray:
+    """Return for each row the position of the first set that holds it, or else the number of sets."""
+    # The rows that are still open count upwards together, in a set for each binary digit.
+    still_open, digits = pack(np.ones(row_count, bool)), list[np.ndarray]()
+    for position, rows in enumerate(sets):
+        still_open &= ~rows
+        if position + 1 == 1 << len(digits):
+            digits.append(np.zeros_like(still_open))
+        for digit in digits[: (position ^ (position + 1)).bit_length()]:
+            digit ^= still_open
+    found = np.zeros(row_count, np.min_scalar_type((1 << len(digits)) - 1))
+    for digit in reversed(digits):
         found += found
-        found += unpack(np.bitwise_or.reduce(sets[positions >> digit & 1 == 1]), row_count).view(np.uint8)
+        found += unpack(digit, row_count).view(np.uint8)
     return found
+
+
+def runners_up(met: np.ndarray, decided: np.ndarray, row_count: int) -> np.ndarray:
+    """Return for each row the rule that would decide it if its own were not there. The default stays."""
+    return first_holders(map(np.bitwise_xor, met[:-1], decided), row_count)
 
 
 def pack(mask: np.ndarray) -> np.ndarray:
@@ -110,31 +153,27 @@ def unpack(rows: np.ndarray, row_count: int) -> np.ndarray:
     return np.unpackbits(rows.view(np.uint8), count=row_count, bitorder="little").view(bool)
 
 
-def _by_chunk(
-    rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int, use: Callable[[np.ndarray, int], R]
-) -> Iterator[R]:
-    """Yield what `use` makes of each chunk, given the rows of it that each rule covers, and its length."""
+def by_chunk(
+    rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int, use: Callable[[Tested], R]
+) -> list[R]:
+    """Return what `use` makes of each chunk of the rows, once the rules' tests are made on it."""
     conditions = dict.fromkeys(test for rule in rules for test in rule.tests)
     searches = defaultdict(list)
-    for search in (each for each in conditions if each.operator in SEARCHES):
+    for search in (test for test in conditions if test.operator in SEARCHES):
         searches[search.column].append(search)
     searchers = {name: _Searcher(own, columns[name]) for name, own in searches.items()}
-    tests = {each: _test(each.plain, columns[each.column]) for each in conditions if each.operator not in SEARCHES}
+    tests = {test: _test(test.plain, columns[test.column]) for test in conditions if test.operator not in SEARCHES}
 
-    def cover_from(start: int) -> R:
-        rows = slice(start, min(start + starts.step, row_count))
-        chunk = {name: column.take(rows) for name, column in columns.items()}
+    def use_from(start: int) -> R:
+        rows = range(start, min(start + starts.step, row_count))
+        chunk = {name: column.take(slice(start, rows.stop)) for name, column in columns.items()}
         passed = {condition: pack(test(chunk[condition.column])) for condition, test in tests.items()}
         for name, searcher in searchers.items():
             passed |= searcher.passed(chunk[name])
-        met = np.tile(pack(np.ones(rows.stop - start, bool)), (len(rules), 1))
-        for cover, rule in zip(met, rules, strict=True):
-            for clause in rule.conditions:
-                cover &= combined([clause], passed.__getitem__, _EVERY, _SOME)
-        return use(met, rows.stop - start)
+        return use(Tested(rows, passed, pack(np.ones(len(rows), bool))))
 
-    starts = range(0, row_count, max(_CHUNK_ROWS >> (len(rules) // _RULES_AT_FULL_LENGTH).bit_length(), 64))
-    return in_order(cover_from, starts, thread_count()) if len(starts) > 1 else map(cover_from, starts)
+    starts = range(0, row_count or 1, max(_CHUNK_ROWS >> (len(conditions) // _TESTS_AT_FULL_LENGTH).bit_length(), 64))
+    return each(None, use_from, starts)
 
 
 class _Searcher:
@@ -199,7 +238,7 @@ def _comparison(
     condition: Condition, column: Column, compare: Callable[[Any, Any], np.ndarray], to_whole: Callable[[float], int]
 ) -> _Test:
     """`to_whole` is the rounding of the threshold that leaves the answer for whole numbers unchanged."""
-    number = _number(condition.values[0])
+    number = as_held(condition.values[0])
     # A NumPy double makes float32 values widen; a Python int compares exactly with integers of any width.
     threshold = to_whole(number) if _is_whole(column) else np.float64(number)
     return lambda chunk: compare(chunk.held, threshold)
@@ -214,9 +253,9 @@ def _membership(condition: Condition, column: Column) -> _Test:
             is_wanted = np.isin(np.r_[: len(column.categories), MISSING_CODE], wanted)
             return lambda chunk: is_wanted.take(chunk.values)
     elif _is_whole(column):
-        wanted = [int(number) for number in map(_number, condition.values) if number == int(number)]
+        wanted = [int(number) for number in map(as_held, condition.values) if number == int(number)]
     else:
-        wanted = [np.float64(number) for number in map(_number, condition.values)]
+        wanted = [np.float64(number) for number in map(as_held, condition.values)]
     return lambda chunk: _equals_any(chunk.held, wanted)
 
 
@@ -229,7 +268,3 @@ def _equals_any(values: np.ndarray, wanted: list[Any]) -> np.ndarray:
 
 def _is_whole(column: Column) -> bool:
     return column.held.dtype.kind in "iu"
-
-
-def _number(value: Value) -> Any:
-    return (value - EPOCH).days if isinstance(value, datetime.date) else value

@@ -175,9 +175,7 @@ def pooled(scores: Sequence[Score]) -> Score:
 
 def score_list(model: DecisionList, cases: Cases, aims: Aims, classes: Iterable[Label] = ()) -> Score:
     """Score a list on cases that all have a class. The matrix starts with `classes`, even those that no case has."""
-    return score_decided(
-        model, cases, cases.by_class(cases.deciders(model), len(model.labels), cases.masses), aims, classes
-    )
+    return score_decided(model, cases, cases.decided(model, cases.masses), aims, classes)
 
 
 def score_decided(

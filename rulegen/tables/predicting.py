@@ -18,7 +18,7 @@ from rulegen.language.reader import Rules, as_model
 from rulegen.model import DecisionList, format_name, format_value
 from rulegen.model.outputs import MATCHES, outputs_with
 from rulegen.options import Predicting
-from rulegen.scoring.matching import deciding_rules, matching_rules
+from rulegen.scoring.matching import tested
 from rulegen.tables.formats import companions, opened, reported
 from rulegen.tables.reading import reader_for
 from rulegen.tables.source import Source
@@ -90,10 +90,11 @@ class _Scorer:
                 self._empty_rows += len(batch.empty)
                 for declared in model.used_inputs:
                     self._unknown[declared.name] += unknown_values(model, declared, columns[declared.name])
-                deciders = deciding_rules(model, columns, batch.cells.num_rows)
+                scored = tested(model.rules, columns, batch.cells.num_rows)
+                deciders = scored.deciders(model)
                 added = {output: values.take(deciders) for output, values in answers.items()}
                 if MATCHES in added:
-                    added[MATCHES] = pc.binary_join(matching_rules(model, columns, len(deciders)), ",")
+                    added[MATCHES] = pc.binary_join(scored.matches(model), ",")
                 yield [*batch.cells.columns, *added.values()]
 
     def notes(self) -> Iterator[str]:

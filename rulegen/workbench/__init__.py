@@ -9,7 +9,7 @@ from pathlib import Path
 from threading import Thread
 
 from rulegen.api.drafting import Editing, open_draft
-from rulegen.errors import OptionError, inert, log, option
+from rulegen.errors import OptionError, inert, install, log, option
 from rulegen.keywords import taking
 
 _LOOPBACK = "127.0.0.1"
@@ -20,9 +20,7 @@ _LARGEST_REQUEST = 64 << 20
 def edit(call: Editing) -> None:
     """Open the workbench on a rule file and a table, print its address, and serve it until interrupted."""
     if not all(map(find_spec, ("flask", "waitress"))):
-        raise OptionError(
-            'the workbench needs the extra "workbench": run pip install ".[workbench]" in rulegen\'s folder.'
-        )
+        raise OptionError(f"the workbench needs Flask and Waitress. {install('workbench')}")
     import waitress
 
     from rulegen.workbench.server import application

@@ -11,6 +11,7 @@ from rulegen.export.documents.html import hue, macros, render_page
 from rulegen.export.sql.dialects import DIALECTS
 from rulegen.export.targets import TARGETS
 from rulegen.model import LIMITS, Clause, Condition, DecisionList, Kind, Operator
+from rulegen.model.conditions import AS_SET
 from rulegen.model.english import words_for
 from rulegen.templating import template_source
 from rulegen.wording import percent
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from rulegen.drafting.draft import Draft
 
 _ROWS_SHOWN = 20
-_OF_TEXT = (Operator.IN, Operator.NOT_IN)
-_AS_SET = {Operator.EQUAL: Operator.IN, Operator.NOT_EQUAL: Operator.NOT_IN}
 
 
 class Line(NamedTuple):
@@ -114,12 +113,13 @@ class View:
             _joints(rule.conditions, "If"), rule.tests, self._draft.distributions(position), strict=True
         ):
             kind = model.kinds[test.column]
-            chosen = _AS_SET.get(test.operator, test.operator) if kind is Kind.TEXT else test.operator
+            chosen = AS_SET.get(test.operator, test.operator) if kind is Kind.TEXT else test.operator
             operators = [
                 each
                 for each in Operator
                 if each.applies_to(kind) or (each in LIMITS and test.column in model.orders)
-                if each is chosen or each not in (_AS_SET if kind is Kind.TEXT else _OF_TEXT)
+                # Text is ticked as a set, and any other kind takes one value.
+                if each is chosen or each not in AS_SET or (AS_SET[each] is each) == (kind is Kind.TEXT)
             ]
             words = {each: words_for(each, of_date=kind is Kind.DATE) for each in operators}
             tests.append(

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from support.engines import decisions, servers, sql
 from support.engines.sql import SQL_ENGINES
+from support.scope import only_in_the_whole_suite
 
 from rulegen.export.sql.dialects import DIALECTS
 from rulegen.verification.runtimes import RUNTIMES
@@ -54,6 +55,7 @@ def _start(request, stack, folder):
             home = Path(os.environ["HEAVY_ENGINES"], "trino/opt/trino-server")
             return sql.Trino(stack.enter_context(servers.trino(home)), stack)
         case "bigquery":
+            only_in_the_whole_suite()
             pytest.importorskip("zetasql")
             return sql.ZetaSql()
         case "zen" | "clips":
@@ -79,6 +81,7 @@ def _start(request, stack, folder):
 
 
 def _worker(package, stack):
+    only_in_the_whole_suite()
     if find_spec(package) is None:
         pytest.skip(f"{package} is not installed")
     return stack.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))

@@ -1,5 +1,6 @@
 """The kernels that work on bits and tallies, each against a slow twin that works a row at a time."""
 
+import math
 from collections import Counter
 
 import numba
@@ -19,6 +20,7 @@ from rulegen.learning.trees.histogram import fill_histogram, new_histogram
 from rulegen.learning.trees.nodes import CASE
 from rulegen.model.bounds import lower_bound
 from rulegen.options import Options
+from rulegen.scoring.matching import pack
 
 ESTIMATE = Options().rule_estimate
 SEEDS = range(12)
@@ -71,7 +73,7 @@ def random_tests(random):
     for index in range(40):
         cut, column = random.integers(1, SIZE), index % COLUMNS
         ranges = [(column, extract.UPPER, 1, cut, -1), (column, extract.LOWER, cut + 1, SIZE, -1)]
-        records.append((column, extract.CATEGORY, 0, 0, 2 * index) if column == 1 else ranges[index % 2])
+        records.append((column, extract.CATEGORY, 0, SIZE, 2 * index) if column == 1 else ranges[index % 2])
     sets = random.integers(1 << 63, size=80, dtype=np.uint64) & ~np.uint64(1)
     return extract.Tests(np.array(records, extract.TEST), sets)
 
@@ -85,20 +87,30 @@ def random_rules(random, tests, count=150):
     )
 
 
-@pytest.mark.parametrize(("rows", "size"), [(500, 4), (30, 200), (300, 9000)])
-def test_tally_sums_by_code_and_class_in_order(rows, size):
+@pytest.mark.parametrize("shift", [0, 3])
+@pytest.mark.parametrize(("rows", "size"), [(500, 4), (100, 20), (30, 200), (300, 9000)])
+def test_tally_sums_by_code_and_class_in_order(rows, size, shift):
     random = np.random.default_rng(rows)
     codes, work = random.integers(size + 1, size=rows).astype(np.uint16), new_histogram(rows, size)
     for _ in range(2):  # The second round would see whatever the first left behind.
         cases = np.array([(row, random.integers(3), random.integers(1, 4)) for row in range(rows)], CASE)
-        cells = work.cells[: call_tally(cases, codes, size, 3, work)]
+        cells = work.cells[: call_tally(cases, codes, size, shift, 3, work)]
         expected, found = Counter(), Counter()
         for row, label, weight in cases.tolist():
-            expected[codes[row], label] += weight
+            expected[math.ceil(codes[row] / 2**shift), label] += weight
         for code, label, weight in cells.tolist():
             found[code, label] += weight
         assert found == expected
         assert cells["code"].tolist() == sorted(cells["code"])
+
+
+@pytest.mark.parametrize("size", [5, 63, 64, 200])
+def test_a_set_of_any_size_passes_its_members(size):
+    random = np.random.default_rng(size)
+    codes, is_member = random.integers(size + 1, size=(1, 512)).astype(np.uint16), random.random(256) < 0.5
+    test = np.array([(0, extract.CATEGORY, 0, size, 0)], extract.TEST)
+    [passed] = meet_tests(codes, extract.Tests(test, pack(is_member)))
+    assert np.array_equal(passed, pack(is_member[codes[0]]))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -113,9 +125,9 @@ def test_bounds_and_savings_are_those_of_the_rows(seed):
 
 
 @pytest.mark.parametrize("longest", [None, 2])
-@pytest.mark.parametrize("seed", range(3))
-def test_pruning_drops_the_best_condition_while_the_bound_holds(seed, longest):
-    world = World(seed)
+@pytest.mark.parametrize(("seed", "rows"), [(0, 700), (1, 700), (2, 30_000)])
+def test_pruning_drops_the_best_condition_while_the_bound_holds(seed, rows, longest):
+    world = World(seed, rows)
     pruned = prune_rules(world.evidence, world.meets, world.rules, ESTIMATE, longest)
     for tests, size, label, found, found_size in zip(*world.rules, pruned.tests, pruned.sizes, strict=True):
         kept = tests[:size].tolist()

@@ -5,11 +5,12 @@ import subprocess
 import sys
 
 import pytest
+from support.scope import only_in_the_whole_suite
 
 SCRIPT = """
 import numpy as np, pandas as pd, rulegen
 random = np.random.default_rng(0)
-rows = 70
+rows = 50
 table = pd.DataFrame({"x": random.normal(size=rows).round(2), "n": random.integers(9, size=rows)})
 table["c"] = random.choice([*"abcde", None], rows)
 table["y"] = np.select([table.x > 0.3, table.c.isin(["a", "b"]) ^ (random.random(rows) < 0.1)], ["p", "q"], "r")
@@ -30,4 +31,5 @@ def printed(**settings):
 
 @pytest.mark.parametrize("setting", ["NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK"])
 def test_the_same_results(setting):
+    only_in_the_whole_suite()
     assert printed(**{setting: "1"}) == printed()

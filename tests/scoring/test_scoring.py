@@ -14,8 +14,10 @@ from support.strategies import rule_lists
 
 import rulegen
 from rulegen import Kind, TableError
+from rulegen.columns.encoding import encode_among
 from rulegen.columns.required import actual_labels, input_columns
-from rulegen.scoring.matching import covers, pack
+from rulegen.scoring.matching import first_holders, pack
+from rulegen.scoring.matching import tested as made_tests
 
 DAY = datetime.timedelta(days=1)
 
@@ -68,10 +70,30 @@ def test_many_rules_and_chunks_agree_with_the_reference(monkeypatch):
     model = rules("number", *(f"{low} <= x < {low + 3}" for low in range(300, 0, -1)))
     frame = pd.DataFrame({"x": np.random.default_rng(0).integers(-5, 310, 333)})
     assert model.explain(frame)["rule_id"].tolist() == [rule_id for _, rule_id in reference.explain_all(model, frame)]
-    found = covers(model.rules, input_columns(model, frame), len(frame))
+    found = list(map(made_tests(model.rules, input_columns(model, frame), len(frame)).cover, model.rules))
     expected = [[reference.meets(rule, {"x": x}) for x in frame["x"]] for rule in model.rules]
     assert np.array_equal(found, [pack(np.array(mask)) for mask in expected])
     assert np.bitwise_count(found).sum() == np.sum(expected)
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 7, 8, 255, 256, 300])
+def test_the_first_set_that_holds_a_row(count):
+    masks = np.random.default_rng(count).random((count, 500)) < 1 / (count + 1)
+    expected = [next((at for at in range(count) if masks[at, row]), count) for row in range(500)]
+    assert first_holders(map(pack, masks), 500).tolist() == expected
+
+
+_TEXTS = st.text("ab\0é", max_size=7)
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@given(st.lists(st.lists(_TEXTS | st.none()), min_size=1, max_size=3), st.sets(_TEXTS, max_size=4), st.integers(0, 2))
+def test_text_is_told_apart_by_its_bytes_as_by_equality(chunks, words, skipped):
+    strings = pa.chunked_array(chunks, pa.string())[skipped:]
+    codes = {None: -1} | {word: code for code, word in enumerate(sorted(words))}
+    assert encode_among("x", strings, words).values.tolist() == [
+        codes.get(text, len(words)) for text in strings.to_pylist()
+    ]
 
 
 def test_a_large_value_set():

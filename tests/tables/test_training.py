@@ -8,7 +8,7 @@ import pytest
 
 import rulegen
 from rulegen import Kind, OptionError, TableError
-from rulegen.assessment.advice import find_leaks
+from rulegen.assessment.leaks import find_leaks
 from rulegen.learning.training import prepare
 
 ROWS = 200

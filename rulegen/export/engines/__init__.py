@@ -6,8 +6,9 @@ from itertools import chain
 
 from rulegen.errors import ExportError
 from rulegen.export import limits
-from rulegen.export.quoting import capitals_left, one_line
+from rulegen.export.quoting import capitals_left, one_line, sizes_of
 from rulegen.model import LIMITS, AnyOf, Clause, Condition, DecisionList, Kind, Operator, Value, format_name
+from rulegen.model.conditions import NAMING
 from rulegen.model.formulas import Formula, Operation, is_days, parts_of
 
 
@@ -70,7 +71,7 @@ class ExpressionWriter:
         if not test.values:
             present = self._joined(syntax.every, self._present(name))
             return [syntax.negation.format(present) if test.operator is Operator.MISSING else present]
-        is_safe = test.operator in (Operator.EQUAL, Operator.IN) and self._model.kinds[name] is Kind.TEXT
+        is_safe = test.operator in NAMING and self._model.kinds[name] is Kind.TEXT
         return [
             *(() if is_safe and not self._model.cleanings[name].changes_values else self._present(name)),
             self.test(test),
@@ -99,8 +100,7 @@ class ExpressionWriter:
         kind, syntax = self._model.kinds[test.column], self._syntax
         literals = list(map(syntax.literal, test.values))
         if pattern := self._pattern(kind, test.operator):
-            units = len(test.piece.encode("utf-16-le")) // 2
-            return pattern.format(self.subject(test), ", ".join(literals), units=units)
+            return pattern.format(self.subject(test), ", ".join(literals), **sizes_of(test.piece))
         if test.operator is Operator.IN:
             return self._joined(
                 syntax.some, (self.test(Condition(test.column, Operator.EQUAL, each)) for each in test.values)

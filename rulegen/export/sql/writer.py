@@ -10,7 +10,7 @@ from contextlib import suppress
 from rulegen.errors import ExportError, OptionError
 from rulegen.export import limits
 from rulegen.export.context import with_aliases
-from rulegen.export.quoting import capitals_left
+from rulegen.export.quoting import capitals_left, sizes_of
 from rulegen.export.sql.dialects import Dialect, unguarded
 from rulegen.export.sql.refusals import check_list
 from rulegen.model import (
@@ -282,10 +282,6 @@ class SqlWriter:
         elif kind is Kind.TEXT and is_raw and (not literals or name in self._yes_or_no_columns):
             subject, literals = self._columns[name], list(map(str(self.dialect.yes_or_no).format, literals))
         return f"{subject} {form.format(', '.join(literals))}"
-
-
-def sizes_of(piece: str) -> dict[str, int]:
-    return {"letters": len(piece), "bytes": len(piece.encode()), "units": len(piece.encode("utf-16-le")) // 2}
 
 
 def _in_groups(parts: list[str]) -> Iterator[list[str]]:

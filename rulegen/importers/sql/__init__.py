@@ -15,6 +15,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from rulegen.errors import OptionError, log, option
 from rulegen.export.sql.dialects import DIALECTS, Dialect
 from rulegen.importers.assembly import Branch, assembled, comments_of
+from rulegen.importers.sql.decisions import branches_of
 from rulegen.importers.sql.manners import MANNERS, STANDARD, Manners
 from rulegen.importers.sql.scopes import definition, results
 from rulegen.importers.sql.terms import Columns, Evidence, UntranslatableError
@@ -56,7 +57,7 @@ def read(
         translator = Translator(columns, is_ours=bool(preface))
         for _ in range(_MOST_PASSES):
             columns.restart()
-            branches = translator.branches(decision)
+            branches = branches_of(translator, decision)
             if columns.is_settled():
                 break
         else:

@@ -15,7 +15,6 @@ from typing import Any, NamedTuple, cast
 
 from rulegen.errors import option
 from rulegen.export.sql.dialects import Dialect
-from rulegen.importers.assembly import value_as
 from rulegen.importers.sql.manners import Manners
 from rulegen.language.printer import MIRRORED
 from rulegen.model import (
@@ -33,7 +32,7 @@ from rulegen.model import (
 )
 from rulegen.model.algebra import ALWAYS, NEVER, Test, both, either, membership
 from rulegen.model.formulas import MOST_OPERATIONS, Formula, Operation, format_formula, parts_of
-from rulegen.model.values import capitals, folded
+from rulegen.model.values import capitals, folded, value_as
 from rulegen.wording import free_name
 
 _TRUTHS = {"true": True, "t": True, "yes": True, "1": True, "false": False, "f": False, "no": False, "0": False}
@@ -303,7 +302,7 @@ def truncation(node: Any) -> UntranslatableError:
 
 def _joined(like: Condition, values: Sequence[Value]) -> Test:
     if like.operator in (Operator.EQUAL, Operator.NOT_EQUAL):
-        return (membership(like, values, excludes=like.operator is Operator.NOT_EQUAL),)
+        return (membership(like, values),)
     join = either if SEARCHES.get(like.operator, like.operator) is like.operator else both
     return join(*((replace(like, value=value),) for value in values))
 

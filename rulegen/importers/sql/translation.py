@@ -10,23 +10,23 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import islice
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from sqlglot import exp
 
 from rulegen.errors import option
-from rulegen.export.sql.writer import CHECKED, sizes_of
-from rulegen.importers.assembly import Branch, value_as
+from rulegen.export.quoting import sizes_of
+from rulegen.export.sql.writer import CHECKED
 from rulegen.importers.sql.arithmetic import calculated
 from rulegen.importers.sql.forms import Forms, Parts
 from rulegen.importers.sql.like import like_tests
 from rulegen.importers.sql.manners import STANDARD
 from rulegen.importers.sql.scopes import alias_before, definition, mentions
-from rulegen.importers.sql.terms import Calculation, Cases, Columns, Read, Term, UntranslatableError, plain_value
+from rulegen.importers.sql.terms import Calculation, Cases, Columns, Read, Term, UntranslatableError
 from rulegen.model import Condition, Kind, Operator, kind_of
 from rulegen.model.algebra import ALWAYS, NEVER, Test, both, either, negated
 from rulegen.model.conditions import tests_in
-from rulegen.model.values import folded
+from rulegen.model.values import folded, value_as
 
 T = TypeVar("T")
 
@@ -57,63 +57,11 @@ _MOST_CASES, _MOST_CONDITIONS = 1000, 10_000
 
 class Translator:
     def __init__(self, columns: Columns, *, is_ours: bool) -> None:
-        self._columns, self._manners, self._is_ours = columns, columns.manners, is_ours
+        self._columns, self._manners, self.is_ours = columns, columns.manners, is_ours
         self._forms = Forms(columns.dialect, columns.manners, is_ours=is_ours)
         self._spellings: dict[str, exp.Column] = {}
 
-    def branches(self, node: exp.Expr) -> list[Branch]:
-        """Return the answers of a decision in order, each at the node that gives it. The last holds always."""
-        node = node.unnest()
-        if isinstance(node, exp.Select) and self._is_ours:
-            return self.branches(node.expressions[0])
-        if looked_up := self._looked_up(node):
-            return looked_up
-        if isinstance(node, exp.Column) and (defined := self._definition(node)) is not None:
-            return self.branches(defined)
-        if isinstance(node, exp.Coalesce):
-            branches = [Branch(ALWAYS, None, node)]
-            for answers in map(self.branches, [node.this, *node.expressions]):
-                branches = [
-                    answer._replace(test=both(branch.test, answer.test))
-                    for branch in branches
-                    for answer in (answers if branch.label is None else [branch._replace(test=ALWAYS)])
-                ]
-            return _few(branches, node)
-        if not isinstance(node, exp.Case | exp.If):
-            cases = self.value(node)
-            if any(isinstance(term, Read | Calculation) for _, term in cases):
-                raise UntranslatableError(node, "A rule gives a fixed label, and this comes from a column")
-            answers = [Branch(test, plain_value(cast(Any, term)), node) for test, term in cases]
-            return [*answers, Branch(ALWAYS, None, node)][: None if not cases or cases[0][0] else 1]
-        return [
-            inner._replace(test=_short(both(test, inner.test), result))
-            for test, result in self._arms(node)
-            for inner in self.branches(result)
-        ]
-
-    def _looked_up(self, node: exp.Expr) -> list[Branch]:
-        """A simple CASE over another decision only gives its answers other names."""
-        operand = node.this.unnest() if isinstance(node, exp.Case) and node.this else None
-        pairs = [(arm.this, arm.args["true"]) for arm in node.args["ifs"]] if operand else []
-        while isinstance(operand, exp.Column):
-            operand = self._definition(operand)
-        keys = [self.value(key) for key, _ in pairs] if isinstance(operand, exp.Case | exp.Subquery) else []
-        if operand is None or not keys or any(len(key) != 1 or not isinstance(key[0][1], str | int) for key in keys):
-            return []
-        try:
-            inner = self.branches(operand)
-        except UntranslatableError:
-            if self._is_ours:
-                raise
-            return []  # Its answers may be columns, which a simple CASE can test all the same.
-        results = {key[0][1]: result for key, (_, result) in reversed([*zip(keys, pairs, strict=True)])}
-        return [
-            Branch(both(branch.test, answer.test), answer.label, branch.at)
-            for branch in inner
-            for answer in self.branches(results.get(cast(Any, branch.label), node.args.get("default") or exp.null()))
-        ]
-
-    def _arms(self, node: exp.Expr) -> Iterator[tuple[Test, exp.Expr]]:
+    def arms(self, node: exp.Expr) -> Iterator[tuple[Test, exp.Expr]]:
         """Yield each WHEN with its result, and last the ELSE."""
         operand = self.value(node.this) if isinstance(node, exp.Case) and node.this else None
         for arm in node.args["ifs"] if isinstance(node, exp.Case) else [node]:
@@ -172,7 +120,7 @@ class Translator:
 
     def _compared(self, left: Cases, operator: Operator, right: Cases, node: exp.Expr) -> Test:
         tests = (both(g, h, self._columns.compared(a, operator, b, node)) for g, a in left for h, b in right)
-        return _short(either(*tests), node)
+        return short(either(*tests), node)
 
     def _present(self, cases: Cases, node: exp.Expr) -> Test:
         return either(*(both(test, self._columns.present(term, node)) for test, term in cases))
@@ -260,7 +208,7 @@ class Translator:
         if form and "0" in parts:
             inner = _without_replacements(parts["0"], self._text) if form == "lower" else parts["0"]
             return self._as(form, self.value(inner), node)
-        return _few(
+        return few(
             [case for case in self._compound(node, is_search=isinstance(form, Operator)) if case[0] is not None], node
         )
 
@@ -308,7 +256,7 @@ class Translator:
 
     def _chosen(self, node: exp.Expr) -> Cases:
         arms = node.args.get("ifs") or []
-        denial = arms[0].this.unnest() if self._is_ours and len(arms) == 1 and not node.args.get("default") else None
+        denial = arms[0].this.unnest() if self.is_ours and len(arms) == 1 and not node.args.get("default") else None
         if (
             isinstance(denial, exp.Not)
             and isinstance(denial.this, exp.In)
@@ -320,9 +268,9 @@ class Translator:
             self._columns.words[cast(Read, cases[0][1]).name] = words
             return cases
         cases, is_open = [], ALWAYS
-        for test, result in self._arms(node):
+        for test, result in self.arms(node):
             cases += ((both(is_open, test, inner), term) for inner, term in self.value(result))
-            is_open = _short(both(is_open, negated(test)), node)
+            is_open = short(both(is_open, negated(test)), node)
         return cases
 
     def _constant(self, node: exp.Expr) -> Cases:
@@ -335,20 +283,20 @@ class Translator:
             raise UntranslatableError(node, "A rule cannot hold this number")
         return [(ALWAYS, int(text) if text.isdecimal() else float(text) if "e" in text.lower() else Decimal(text))]
 
-    def _definition(self, node: exp.Column) -> exp.Expr | None:
+    def definition(self, node: exp.Column) -> exp.Expr | None:
         found = definition(node)
         return alias_before(node) if found is None and not self._columns.shown(node.name) else found
 
     def _column(self, node: exp.Column) -> Cases:
-        if (defined := self._definition(node)) is not None:
+        if (defined := self.definition(node)) is not None:
             try:
                 cases = self.value(defined)
             except UntranslatableError:
-                if self._is_ours or mentions(defined, node.name):
+                if self.is_ours or mentions(defined, node.name):
                     raise
                 self._columns.remarks[f"The statement computes {node.name}. The rules take it as an input."] = None
             else:
-                name = node.name.removeprefix(CHECKED * self._is_ours)
+                name = node.name.removeprefix(CHECKED * self.is_ours)
                 return [
                     (test, replace(term, name=name) if isinstance(term, Calculation) else term) for test, term in cases
                 ]
@@ -413,13 +361,13 @@ def _without_replacements(node: exp.Expr, text_of: Callable[[exp.Expr], str]) ->
     return node
 
 
-def _few(cases: list[T], node: exp.Expr) -> list[T]:
+def few(cases: list[T], node: exp.Expr) -> list[T]:
     if len(cases) > _MOST_CASES:
         raise UntranslatableError(node, f"This has more than {_MOST_CASES:,} cases. Simplify it")
     return cases
 
 
-def _short(test: Test, node: exp.Expr) -> Test:
+def short(test: Test, node: exp.Expr) -> Test:
     if test and next(islice(tests_in(test), _MOST_CONDITIONS, None), None):
         raise UntranslatableError(node, f"This needs more than {_MOST_CONDITIONS:,} conditions. Simplify it")
     return test

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import ONE, count_bits, inlined, kernel, subroutine
+from rulegen.learning.kernels import ONE, WORDS_A_LINE, bitsets, count_bits, inlined, kernel, subroutine
 from rulegen.learning.rules.extract import NO_SET, Tests
 from rulegen.learning.sample import Block
 from rulegen.parallel import each_slice
@@ -42,9 +42,10 @@ def lay_out(blocks: Sequence[Block], classes: int) -> tuple[Evidence, np.ndarray
     slots = np.empty_like(by_class)
     slots[by_class] = np.arange(len(by_class))
 
-    codes = np.empty((len(blocks[0].codes), len(labels), 64), blocks[0].codes.dtype)
-    present = np.empty(len(labels), np.uint64)
-    costs, weights, free_weights, free_rows = np.empty((4, len(labels)), np.int64)
+    size = len(labels) + -len(labels) % WORDS_A_LINE
+    codes, lines = np.zeros((len(blocks[0].codes), size, 64), blocks[0].codes.dtype), bitsets(5, size)
+    lines[:] = 0
+    present, (costs, weights, free_weights, free_rows) = lines[0], lines[1:].view(np.int64)
     ends = np.cumsum([len(rows) for _, rows in runs])
     for block, (_, rows), words in zip(blocks, runs, np.split(slots, ends[:-1]), strict=True):
         is_row = rows >= 0
@@ -86,7 +87,7 @@ def _word_means(values: np.ndarray | float, rows: np.ndarray, is_row: np.ndarray
 
 def meet_tests(codes: np.ndarray, tests: Tests, spare: int = 0) -> np.ndarray:
     """Return the rows that pass each test, with room for `spare` tests more."""
-    meets = np.empty((len(tests.records) + spare, codes.shape[1] // 64), np.uint64)
+    meets = bitsets(len(tests.records) + spare, codes.shape[1] // 64)
     each_slice(
         "Testing rows",
         lambda part: _meet_each(codes, tests.records[part], tests.sets, meets[part]),
@@ -110,6 +111,9 @@ def meet(codes: np.ndarray, test: np.record, sets: np.ndarray, passed: np.ndarra
         if test.set == NO_SET:
             for row in range(len(batch)):
                 bits |= np.uint64(np.uint32(batch[row] - low) <= span) << np.uint64(row)
+        elif test.high < 64:  # A set of one word stays in a register.
+            for row in range(len(batch)):
+                bits |= ((members[0] >> np.uint64(batch[row])) & ONE) << np.uint64(row)
         else:
             for row in range(len(batch)):
                 code = np.uint64(batch[row])
@@ -129,11 +133,12 @@ def fill_cover(
 ) -> None:
     """Set these words of `cover` to the rows that pass all the tests."""
     part = cover[start:end]
-    intersect(present[start:end], present[start:end], part)
-    for index in range(len(tests)):
-        passed = meets[tests[index], start:end]
+    # Two tests a pass halve the writing. The first pass takes one or none, as their number asks.
+    intersect(present[start:end], (meets[tests[0]] if len(tests) % 2 else present)[start:end], part)
+    for index in range(len(tests) % 2, len(tests), 2):
+        first, second = meets[tests[index], start:end], meets[tests[index + 1], start:end]
         for word in range(len(part)):
-            part[word] &= passed[word]
+            part[word] &= first[word] & second[word]
 
 
 @subroutine

@@ -14,6 +14,7 @@ UPPER, LOWER, CATEGORY, GAP = range(4)
 NO_SET = NO_TEST = -1
 
 # A row passes if its code is from `low` to `high` or, given a `set`, has its bit from that word of the sets on.
+# A set's `high` is its column's last code.
 TEST = record(column=np.int32, side=np.int32, low=np.int32, high=np.int32, set=np.int32)
 
 
@@ -111,7 +112,7 @@ def _describe(columns: np.ndarray, tree: Tree, paths: Paths, entry_of: np.ndarra
                 test.side, test.low, test.high = (UPPER, 1, here.high) if is_upper else (LOWER, here.low, size)
             digest = stirred(stirred(np.uint64(test.column), np.uint64(test.low)), np.uint64(test.high))
             if above.kind == SUBSET:
-                test.set, digest = words, stirred(np.uint64(test.column), ~np.uint64(0))
+                test.set, test.high, digest = words, size, stirred(np.uint64(test.column), ~np.uint64(0))
                 # A set leaves out what the path has already ruled out, so the deepest test of a side implies the rest.
                 earlier = parent
                 while earlier != NO_NODE and (records[earlier].column != test.column or records[earlier].set == NO_SET):

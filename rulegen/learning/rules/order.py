@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import ZERO, estimated_accuracy, kernel, subroutine
+from rulegen.learning.kernels import ZERO, bitsets, estimated_accuracy, kernel, subroutine
 from rulegen.learning.rules.evidence import UNIT, Evidence, count, fill_cover
 from rulegen.learning.rules.extract import CodedRules
 from rulegen.options import Estimate
@@ -23,7 +23,7 @@ def order(evidence: Evidence, meets: np.ndarray, rules: CodedRules, estimate: Es
 
     def measure(part: slice) -> None:
         _measure(
-            evidence, meets, Ranking(rules.take(part), bounds[part], savings[part]), estimate, np.empty(words, "u8")
+            evidence, meets, Ranking(rules.take(part), bounds[part], savings[part]), estimate, bitsets(1, words)[0]
         )
 
     each_slice("Ordering rules", measure, len(bounds), 8 * words)

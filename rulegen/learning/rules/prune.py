@@ -4,13 +4,15 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from rulegen.learning.kernels import count_bits, estimated_accuracy, kernel, subroutine
-from rulegen.learning.rules.evidence import UNIT, Evidence, intersect, weigh_both
+from rulegen.learning.kernels import bitsets, count_bits, estimated_accuracy, inlined, kernel, subroutine
+from rulegen.learning.rules.evidence import UNIT, Evidence
 from rulegen.learning.rules.extract import CodedRules, Tests
 from rulegen.options import Estimate
 from rulegen.parallel import each_slice
 
 _TIE = 1e-12
+# So many words of each of a rule's tests stay in the nearest cache between two passes.
+_BLOCK = 384
 
 
 def prune_rules(
@@ -21,8 +23,8 @@ def prune_rules(
     width, words = rules.tests.shape[1], len(evidence.present)
 
     def prune(part: slice) -> None:
-        scratch = np.empty((width + 2, words), np.uint64)
-        _prune(evidence, meets, pruned.take(part), estimate, longest or width, scratch)
+        counts = np.empty((width + 1, 2), np.int64)
+        _prune(evidence, meets, pruned.take(part), estimate, longest or width, bitsets(2, _BLOCK), counts)
 
     each_slice("Pruning rules", prune, len(rules.sizes), 4 * width * words)
     return pruned
@@ -56,43 +58,65 @@ def neighbours(rules: CodedRules, tests: Tests) -> tuple[CodedRules, np.ndarray]
 
 @kernel
 def _prune(
-    evidence: Evidence, meets: np.ndarray, rules: CodedRules, estimate: Estimate, longest: int, scratch: np.ndarray
+    evidence: Evidence,
+    meets: np.ndarray,
+    rules: CodedRules,
+    estimate: Estimate,
+    longest: int,
+    scratch: np.ndarray,
+    counts: np.ndarray,
 ) -> None:
-    # The rows that meet all but one test are those that meet the tests `before` it and those `after` it.
-    before, after = scratch[0], scratch[1:]
-    present, weights = evidence.present, evidence.free_weights
     for rule in range(len(rules.sizes)):
-        tests, size, label = rules.tests[rule], rules.sizes[rule], rules.labels[rule]
-        own = slice(evidence.starts[label], evidence.starts[label + 1])
-        intersect(present, present, after[size])
-        top, outdated = size, size
+        tests, size = rules.tests[rule], rules.sizes[rule]
         while size > 1:
-            # `after[top - k]` holds the last k tests, so what lies beyond a dropped test stays valid.
-            shift = top - size
-            for index in range(outdated - 1, -1, -1):
-                intersect(after[shift + index + 1], meets[tests[index]], after[shift + index])
-            intersect(present, present, before)
+            _count_without_each(evidence, meets, tests[:size], rules.labels[rule], scratch, counts)
             dropped, best = -1, -1.0
             # The first round leaves nothing out: it is the bound to match.
             for index in range(-1, size):
-                rest, passed = after[shift + index + 1], present if index < 0 else meets[tests[index]]
-                correct = weigh_both(before[own], rest[own], weights[own]) / UNIT
-                rows = _weigh_then_narrow(before, rest, weights, passed) / UNIT
+                correct, rows = counts[index + 1, 0] / UNIT, counts[index + 1, 1] / UNIT
                 bound = estimated_accuracy(correct, rows, estimate.pessimistic, estimate.confidence, estimate.z)
                 if bound >= best - _TIE and (index >= 0 or size <= longest):
                     dropped, best = index, bound
             if dropped < 0:
                 break
-            size, outdated = size - 1, dropped
+            size -= 1
             for index in range(dropped, size):
                 tests[index], tests[index + 1] = tests[index + 1], tests[index]
         rules.sizes[rule] = size
 
 
 @subroutine
-def _weigh_then_narrow(before: np.ndarray, after: np.ndarray, weights: np.ndarray, passed: np.ndarray) -> int:
+def _count_without_each(
+    evidence: Evidence, meets: np.ndarray, tests: np.ndarray, label: int, scratch: np.ndarray, counts: np.ndarray
+) -> None:
+    """Count the rows with the label, and all rows: of the whole rule, and then of the rule without each test."""
+    for index in range(len(tests) + 1):
+        counts[index, 0] = counts[index, 1] = 0
+    for start in range(0, len(evidence.present), _BLOCK):
+        present, weights = evidence.present[start : start + _BLOCK], evidence.free_weights[start : start + _BLOCK]
+        # The rows that meet every test, and those that fail at most one.
+        every, nearly = scratch[0, : len(present)], scratch[1, : len(present)]
+        passed = meets[tests[0], start:] if len(tests) % 2 else present
+        for word in range(len(present)):
+            every[word], nearly[word] = present[word] & passed[word], present[word]
+        for index in range(len(tests) % 2, len(tests), 2):
+            first, second = meets[tests[index], start:], meets[tests[index + 1], start:]
+            for word in range(len(every)):
+                both, either, whole = first[word] & second[word], first[word] | second[word], every[word]
+                every[word], nearly[word] = whole & both, nearly[word] & both | whole & either
+        own = slice(max(evidence.starts[label] - start, 0), max(evidence.starts[label + 1] - start, 0))
+        for index in range(len(tests) + 1):
+            passed = meets[tests[index - 1], start:] if index else nearly
+            rows = _weigh_spared(every, nearly, passed, weights)
+            counts[index, 1] += rows
+            if len(weights[own]) < len(weights):
+                rows = _weigh_spared(every[own], nearly[own], passed[own], weights[own])
+            counts[index, 0] += rows
+
+
+@inlined
+def _weigh_spared(every: np.ndarray, nearly: np.ndarray, passed: np.ndarray, weights: np.ndarray) -> int:
     total = 0
-    for word in range(len(before)):
-        total += count_bits(before[word] & after[word]) * weights[word]
-        before[word] &= passed[word]
+    for word in range(len(weights)):
+        total += count_bits(every[word] | nearly[word] & ~passed[word]) * weights[word]
     return total

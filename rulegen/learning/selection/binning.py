@@ -12,13 +12,25 @@ from rulegen.learning.sample import Sample, assemble, draw_sample
 from rulegen.learning.trees.grow import grow
 from rulegen.learning.trees.nodes import RANGES
 from rulegen.learning.trees.split import Growth
+from rulegen.parallel import each_column
 
 # A tree on unbinned values that makes only the cuts that are far beyond chance.
-_PILOT = Growth(by_ratio=False, subsets=True, presence=True, penalty=4.0, max_depth=16, collapses=False)
+_PILOT = Growth(
+    by_ratio=False,
+    subsets=True,
+    presence=True,
+    penalty=4.0,
+    max_depth=16,
+    most_splits=400.0,
+    rough_codes=256,
+    collapses=False,
+)
 _PILOT_ROWS = 30_000
 # The pilot cuts before it knows a rule's other conditions, so it can be a few values off.
 _LEEWAY = np.arange(-3, 4)
 
+# Bins, with the cuts on both sides of each round number, would spare few values of a column with this many rows each.
+_ROWS_A_VALUE = 100
 # No readable list uses more, and thousands of idle columns would take nearly all the time and offer only noise.
 MOST_COLUMNS = 256
 _SCREENING_ROWS, _SCREENING_BINS = 10_000, 16
@@ -29,7 +41,8 @@ _TWIN_ROWS, _TWIN_VALUES, _TWIN_CORRELATION = 2000, 100, 1 - 2e-5
 def binned(sample: Sample, bins: int, *, keep_sharp_cuts: bool = True) -> Sample:
     """Leave each numeric column about `bins` codes. Where the classes change sharply, a bin still ends exactly."""
     data = sample.data
-    is_fine = data.columns["ordered"] & (data.columns["codes"] > bins)
+    most = np.clip(len(sample.labels) // _ROWS_A_VALUE, bins, 2 * bins)
+    is_fine = data.columns["ordered"] & (data.columns["codes"] > most)
     if not is_fine.any():
         return sample
     cut_columns, cut_codes = _sharp_cuts(sample) if keep_sharp_cuts else np.empty((2, 0), np.int64)
@@ -37,12 +50,15 @@ def binned(sample: Sample, bins: int, *, keep_sharp_cuts: bool = True) -> Sample
     weights = (1 / np.bincount(sample.labels).clip(1))[sample.labels]
     tops = list(map(data.tops_of, range(len(data.columns))))
     codes = data.codes.copy()
-    for index in np.flatnonzero(is_fine):
+
+    def bin_column(index: int) -> None:
         masses = np.bincount(codes[index], weights, len(tops[index]) + 1)[1:]
         near_cuts = (cut_codes[cut_columns == index, None] - 1 + _LEEWAY).clip(0, len(masses) - 1)
         ends = np.union1d(_bin_ends(tops[index], masses, bins), near_cuts)
         bin_of_code = np.repeat(np.arange(len(ends) + 1, dtype=codes.dtype), np.diff(ends, prepend=[-2, -1]))
         codes[index], tops[index] = bin_of_code.take(codes[index]), tops[index][ends]
+
+    each_column(bin_column, np.flatnonzero(is_fine).tolist(), len(sample.labels))
     return replace(sample, data=assemble(codes, tops, data.columns["ordered"]))
 
 
@@ -76,7 +92,7 @@ def screen_columns(problem: Problem) -> Problem:
     sample = binned(draw_sample(problem, _SCREENING_ROWS), _SCREENING_BINS, keep_sharp_cuts=False)
     if not sample.can_split:
         return problem
-    labels = sample.labels[sample.learning]
+    labels = sample.learning_labels
     strengths = [_association(codes[sample.learning], labels, sample.classes) for codes in sample.data.codes]
     best = np.sort(np.argsort(np.negative(strengths), kind="stable")[:MOST_COLUMNS])
     return replace(problem, training=replace(problem.training, columns=tuple(columns[index] for index in best)))
@@ -92,7 +108,11 @@ def _without_twins(columns: list[Column], rows: np.ndarray) -> list[Column]:
             ranks.append((np.cumsum(sizes) - sizes / 2)[positions])
     if len(varied) < 2:
         return columns
-    twins = set(compress(varied, np.triu(np.corrcoef(ranks) > _TWIN_CORRELATION, 1).sum(axis=0)))
+    # A product through BLAS would leave its threads spinning on the cores that the trees are about to need.
+    centred = np.subtract(ranks, len(rows) / 2)
+    products = np.einsum("ar,br->ab", centred, centred)
+    is_twin = products > _TWIN_CORRELATION * np.sqrt(np.outer(products.diagonal(), products.diagonal()))
+    twins = set(compress(varied, np.triu(is_twin, 1).any(axis=0)))
     return [column for column in columns if column.name not in twins]
 
 

@@ -29,6 +29,8 @@ _TRUE = 2  # Its code in a column of false and true.
 _MAX_DEPTH, _STUNTED = 24, 3
 # A list for many classes needs many rules. With few, further candidates cost time and gain nothing.
 _CANDIDATES, _CANDIDATES_A_CLASS, _MOST_CANDIDATES = 5_000, 400, 40_000
+# On a noisy table, most of a full tree's paths are too small to become candidates.
+_SPLITS_A_CANDIDATE = 2
 
 
 def is_small(sample: Sample) -> bool:
@@ -68,10 +70,14 @@ def find_candidates(sample: Sample, random: np.random.Generator) -> Candidates:
     )
     forest, labels, promises, usage, trials = zip(*grown, strict=True)
     promise = np.concatenate(promises)
-    most = min(np.count_nonzero(promise), _CANDIDATES + _CANDIDATES_A_CLASS * sample.classes, _MOST_CANDIDATES)
+    most = min(np.count_nonzero(promise), _most_candidates(sample))
     wanted = np.sort(np.argsort(-promise, kind="stable")[:most])
     tests, paths = _with_stumps(sample, *extract(forest, wanted, np.concatenate(labels)[wanted]))
     return Candidates(tests, paths, np.sum(usage, axis=0), _kappa(np.concatenate(trials, axis=1), sample.classes))
+
+
+def _most_candidates(sample: Sample) -> int:
+    return min(_CANDIDATES + _CANDIDATES_A_CLASS * sample.classes, _MOST_CANDIDATES)
 
 
 def _with_stumps(sample: Sample, tests: Tests, paths: CodedRules) -> tuple[Tests, CodedRules]:
@@ -106,6 +112,7 @@ def _grow_paths(
         presence=True,
         min_cases=2.0 * goal.design_effect,
         max_depth=_MAX_DEPTH,
+        most_splits=math.inf if is_small(sample) else _SPLITS_A_CANDIDATE * _most_candidates(sample) / _TREES,
         collapses=not goal.has_uneven_costs,
     )
     if options.chooses_groups:  # Groups must be large, and a test may part two rates though it changes no label.
@@ -117,8 +124,9 @@ def _grow_paths(
         share = _GROUP_COLUMNS if options.chooses_groups else _COLUMN_SHARE
         growth = growth._replace(columns_tried=max(2, math.ceil(share * len(sample.data.columns))))
     # Whole weights are what the entropy table serves fastest.
-    times = (expected + random.random(len(rows))).astype(np.int64)
-    drawn = np.flatnonzero(times > 0) if times.any() else slice(None)
+    times = (expected + random.random(len(rows))).astype(np.int32)
+    is_drawn = times > 0
+    drawn = np.flatnonzero(is_drawn) if is_drawn.any() else slice(None)
     # Where two columns matter only together, no first test pays for itself. A tree that finds none tries for free.
     for penalty in (1.0, 0.0):
         growth = growth_for(options, growth)._replace(penalty=penalty)
@@ -126,7 +134,7 @@ def _grow_paths(
         if len(tree.nodes) > _STUNTED:
             break
     paths = paths_of(sample.data, tree)
-    unseen = rows[times == 0][:_TRIAL_ROWS]
+    unseen = rows[np.flatnonzero(~is_drawn)[:_TRIAL_ROWS]]
     trials = np.array([sample.labels[unseen], predictions(sample.data, tree, unseen)], np.intp)
     usage = _usage(paths, tree, len(sample.data.columns))
     labels = tree.nodes["label"][paths.nodes] if options.focus is None else np.ones_like(paths.nodes)
@@ -137,13 +145,13 @@ def _grow_paths(
 
 def _expected_draws(sample: Sample, share: float, most_rows: int) -> np.ndarray:
     """Return how often a tree draws each learning row: in proportion to its cost."""
-    labels, costs = sample.labels[sample.learning], sample.costs(sample.learning)
+    labels, costs = sample.learning_labels, sample.costs(sample.learning)
     expected = np.broadcast_to(min(share, most_rows / len(labels)) * costs / np.mean(costs), len(labels))
     # A tree can propose rules for a rare class, or a cheap one, only if it sees enough of it.
     sizes = np.bincount(labels)
     quotas, is_rare = share_out(sizes, most_rows, _ROWS_A_CLASS)
     least = np.where(is_rare, quotas, _FEWEST_OF_A_CLASS * (np.bincount(labels, expected) < _FEWEST_OF_A_CLASS))
-    return np.maximum(expected, np.minimum(share, least / sizes.clip(1))[labels])
+    return np.maximum(expected, np.minimum(share, least / sizes.clip(1)).take(labels))
 
 
 def _promise(paths: Paths, tree: Tree, focus: bool, by_groups: bool) -> np.ndarray:

@@ -14,7 +14,7 @@ from rulegen.learning.rules.extract import CATEGORY, LOWER, NO_SET, UPPER, Coded
 from rulegen.learning.sample import Encoded, Sample
 from rulegen.model import Kind
 
-_A_BIT, _A_HALF_DIGIT, _A_VALUE, _A_NEW_THRESHOLD = 0.35, 0.1, 0.25, 0.05
+_A_BIT, A_HALF_DIGIT, _A_VALUE, _A_NEW_THRESHOLD = 0.35, 0.1, 0.25, 0.05
 _MOST_HALF_DIGITS = 5
 # A rule should name what a text says, rather than all that it does not.
 _A_DENIAL = 0.4
@@ -53,7 +53,7 @@ def charges_for(exact: Sample, binned: Encoded, usage: np.ndarray) -> Charges:
             half_digits = unevenness(below, values[np.searchsorted(values, below, side="right")])
             first = binned.columns[index]["offset"] + 1
             extra = (half_digits - half_digits.min()).clip(max=_MOST_HALF_DIGITS)
-            charges.by_cut[first : first + len(below)] = _A_HALF_DIGIT * extra
+            charges.by_cut[first : first + len(below)] = A_HALF_DIGIT * extra
         elif column.name in exact.problem.training.pieces:
             charges.by_cut[binned.columns[index]["offset"] + 1] = _A_DENIAL
     by_column = (_PLAIN + _A_BIT * (bits - shares @ bits)).clip(_LEAST)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import NO, YES, ZERO, count_bits, kernel, record, subroutine
+from rulegen.learning.kernels import NO, YES, ZERO, bitsets, count_bits, kernel, record, subroutine
 from rulegen.learning.rules.evidence import Evidence, count, fill_cover
 from rulegen.learning.rules.order import Ranking
 from rulegen.learning.trees.nodes import enlarged
@@ -59,18 +59,20 @@ class Terms(NamedTuple):
 
 def new_draft(evidence: Evidence, width: int, default: int) -> Draft:
     room, words = 64, len(evidence.present)
-    bitsets = [np.empty((room, words), np.uint64) for _ in range(3)]
-    draft = Draft(
-        np.zeros(1, _STATE), np.arange(room), np.zeros(room, RULE), np.zeros((room, width), np.int32), *bitsets
-    )
+    sets = [bitsets(room, words) for _ in range(3)]
+    draft = Draft(np.zeros(1, _STATE), np.arange(room), np.zeros(room, RULE), np.zeros((room, width), np.int32), *sets)
     draft.open[0] = evidence.present
     set_default(evidence, draft, default)
     return draft
 
 
 def with_more_room(draft: Draft) -> Draft:
-    slots = np.append(draft.slots, len(draft.slots) + np.arange(len(draft.slots)))
-    return Draft(draft.states, slots, *map(enlarged, draft[2:]))
+    room, words = draft.covers.shape
+    sets = [bitsets(2 * room, words) for _ in range(3)]
+    for larger, old in zip(sets, (draft.covers, draft.open, draft.right), strict=True):
+        larger[:room] = old
+    slots = np.append(draft.slots, room + np.arange(room))
+    return Draft(draft.states, slots, enlarged(draft.rules), enlarged(draft.tests), *sets)
 
 
 def set_default(evidence: Evidence, draft: Draft, default: int) -> None:
@@ -187,14 +189,15 @@ def offer(
     evidence: Evidence, draft: Draft, meets: np.ndarray, ranking: Ranking, charges: np.ndarray, terms: Terms
 ) -> Draft:
     """Threads screen the candidates against the list as it stands; the few that pay are then tried one by one."""
-    prices = terms.rule_price + terms.condition_price * charges
+    is_exception = ranking.rules.labels == draft.states[0]["default"]
+    prices = terms.rule_price + terms.condition_price * charges + terms.exception_price * is_exception
     hopeful, words = np.flatnonzero(ranking.savings > prices), len(evidence.present)
     pays = np.zeros(len(prices), bool)
     context(evidence, draft, 0)
     context(evidence, draft, len(draft.listed))
 
     def screen(part: slice) -> None:
-        _screen(evidence, draft, meets, ranking, hopeful[part], prices, np.empty(words, np.uint64), pays)
+        _screen(evidence, draft, meets, ranking, hopeful[part], prices, bitsets(1, words)[0], pays)
 
     each_slice(None, screen, len(hopeful), 4 * words)
     waiting = np.flatnonzero(pays)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rulegen.learning.kernels import ZERO, kernel
+from rulegen.learning.kernels import ZERO, bitsets, kernel
 from rulegen.learning.rules.directions import leanings
 from rulegen.learning.rules.evidence import UNIT, Evidence, fill_cover, weigh_both
 from rulegen.learning.rules.extract import CodedRules, Tests
@@ -168,7 +168,7 @@ class GroupSelector:
         taken, rules = np.zeros((len(candidates), len(groups), 2)), self._ranking.rules.take(candidates)
 
         def weigh(part: slice) -> None:
-            cover = np.empty_like(groups[0])
+            cover = bitsets(1, groups.shape[1])[0]
             _weigh_taken(
                 self._evidence, weights, self._meets, rules.take(part), places[part], groups, cover, taken[part]
             )

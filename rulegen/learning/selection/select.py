@@ -6,6 +6,7 @@ near the final price, where exact rules come first. Of all the lists on the way,
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -84,21 +85,25 @@ class Selector:
         # Tuning counts the uses of each cut, and another selection may follow on the same charges.
         self._pool = _new_pool(codes, charges._replace(uses=charges.uses.copy()), tests, meets)
         self._charges = charges_of_rules(charges, tests, ranking.rules)
+        self._undiscounted: dict[Tradeoff, _Choice] = {}
 
     def select(self, tradeoff: Tradeoff, *, edit: bool) -> Selection:
-        self._restart()
-        best = self._as_it_stands()
-        top_price = max(best.errors / len(self._class_costs) / 2, tradeoff.least_price * 4)
-        best = self._descend(_prices(top_price, tradeoff.least_price), tradeoff, edit, best)
-        self._restart()
-        best = self._descend(tradeoff.fair_price(best.errors, best.size) * _SECOND_DESCENT, tradeoff, edit, best)
-        if tradeoff.discount < 1:
-            fair_price, tradeoff = (
-                tradeoff.fair_price(best.errors, best.size),
-                tradeoff.discounted(best.errors, best.size),
-            )
+        """Every discount starts from the list that has none, which is found only once."""
+        usual = replace(tradeoff, discount=1.0)
+        if usual not in self._undiscounted:
+            self._rent = 0.0  # What a newcomer must promise once the list is full. The second descent inherits it.
             self._restart()
-            best = self._descend(_prices(4 * fair_price, tradeoff.fair_price(0, 0)), tradeoff, edit, best)
+            best = self._as_it_stands()
+            top_price = max(best.errors / len(self._class_costs) / 2, usual.least_price * 4)
+            best = self._descend(_prices(top_price, usual.least_price), usual, edit, best)
+            prices = usual.fair_price(best.errors, best.size) * _SECOND_DESCENT
+            self._undiscounted[usual] = self._descend(prices, usual, edit, best)
+        best = self._undiscounted[usual]
+        if tradeoff.discount < 1:
+            self._rent = 0.0
+            cheaper = tradeoff.discounted(best.errors, best.size)
+            prices = _prices(4 * usual.fair_price(best.errors, best.size), cheaper.fair_price(0, 0))
+            best = self._descend(prices, cheaper, edit, best)
         return best.selection
 
     def _restart(self) -> None:
@@ -110,19 +115,21 @@ class Selector:
         def loss(choice: _Choice) -> float:
             return tradeoff.loss(choice.errors, choice.size)
 
-        rent = 0.0
+        self._restart()
         for number, price in enumerate(prices):
             report("Selecting rules", number / len(prices))
             terms = self._terms(price)
-            self._offer(terms._replace(rule_price=terms.rule_price + rent), math.inf)
-            rent, room = self._tune(terms, edit)
+            self._offer(terms._replace(rule_price=terms.rule_price + self._rent), math.inf)
+            self._rent, room = self._tune(terms, edit)
             best = min(best, latest := self._as_it_stands(), key=loss)
             if room:  # Cutting the list to its budget has left some, which a shorter rule may use.
                 self._offer(terms, room)
                 self._tune(terms, edit)
                 best = min(best, self._as_it_stands(), key=loss)
-            # Well past the best list, and at prices far too low to bring a better one.
-            if latest.size > 2 * best.size + 50 and price < tradeoff.fair_price(latest.errors, latest.size) / 2:
+            # Full or well past the best list, and at prices far too low to bring a better one.
+            if (self._rent or latest.size > 1.5 * best.size + 3) and price < tradeoff.fair_price(
+                latest.errors, latest.size
+            ) / 2:
                 break
         return best
 
@@ -162,6 +169,8 @@ class Selector:
 
     def _collect_free_tests(self) -> None:
         draft = self._draft
+        if self._pool.free[0] > 3 * len(draft.listed) * draft.tests.shape[1]:  # More than tuning could use.
+            return
         in_use = np.zeros(len(self._pool.meets), bool)
         tests = draft.tests[draft.listed]
         in_use[tests[np.arange(tests.shape[1]) < draft.rules["length"][draft.listed, None]]] = True
@@ -205,14 +214,14 @@ def _new_pool(codes: np.ndarray, charges: Charges, tests: Tests, meets: np.ndarr
 
 
 def limits_of(sample: Sample) -> Limits:
-    problem, options, kept, rows = sample.problem, sample.problem.options, sample.problem.kept, sample.learning
+    problem, options, kept = sample.problem, sample.problem.options, sample.problem.kept
     rules, conditions = (
         math.inf if most is None else most for most in (options.max_rules, options.max_total_conditions)
     )
     default = problem.default
     if default is None and sample.classes == 2 and options.method == "compact":
         # The rules describe the lesser class. Left free, the two sides would trade places from one sample to the next.
-        default = int(np.bincount(sample.labels[rows], np.broadcast_to(sample.costs(rows), len(rows))).argmax())
+        default = int(sample.class_costs.argmax())
     return Limits(
         max_rules=rules - (len(kept.rules) if kept else 0),
         max_conditions=conditions - (kept.condition_count if kept else 0),

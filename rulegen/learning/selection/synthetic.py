@@ -121,7 +121,7 @@ def evidence_blocks(sample: Sample, synthetic: Block | None) -> tuple[list[Block
 
 def _scale(sample: Sample) -> float:
     """One very dear mistake makes all the others look free. They are scaled up to what they would be without it."""
-    goal, labels = sample.problem.goal, sample.labels[sample.learning]
+    goal, labels = sample.problem.goal, sample.learning_labels
     sizes = np.bincount(labels, minlength=sample.classes)
     plain, priced = len(labels) - sizes.max(), (sizes @ goal.costs).min()
     return float(np.clip(plain / priced, 1, _LARGEST_SCALE)) if priced else 1.0

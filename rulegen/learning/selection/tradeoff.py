@@ -55,7 +55,7 @@ def tradeoff_for(sample: Sample, unavoidable: float, skill: float) -> Tradeoff:
     # Where a few rows weigh much, chance moves the errors in larger steps.
     design_effect = sample.problem.goal.design_effect
     # Among many classes, a right answer is less often luck, unless the trees too can only guess.
-    costs = np.bincount(sample.labels[rows], np.broadcast_to(sample.costs(rows), len(rows)))
+    costs = sample.class_costs
     shares = costs[costs > 0] / costs.sum()
     bits = 1 + max(0.0, -float(shares @ np.log2(shares)) - 1) * min(max(skill / _FULL_SKILL, 0), 1)
     slope = _SLOPE * max(simplicity, 1) * design_effect * (len(rows) / _USUAL_ROWS) ** _BY_ROWS / bits**_BY_BITS

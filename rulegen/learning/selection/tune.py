@@ -98,16 +98,18 @@ def _propose(
     for code in range(len(gains)):
         gains[code] = 0
     can_change = pool.free[0] > 0 and (test.side == UPPER or test.side == LOWER or test.set != NO_SET)
-    still_open, right = draft.open[place], draft.right[draft.states[0].length - place]
-    dropping = price * charge_of(pool.charges, test, pool.tests.sets) if rule.length else -np.inf
+    still_open, right, covered = draft.open[place], draft.right[draft.states[0].length - place], draft.covers[held]
+    own_start, own_end, by_dropping = evidence.starts[rule.label], evidence.starts[rule.label + 1], 0
     for word in range(len(cover)):
-        own = evidence.starts[rule.label] <= word < evidence.starts[rule.label + 1]
+        own = own_start <= word < own_end
         rows = cover[word] & still_open[word] & (~right[word] if own else right[word])
-        gain_a_row = evidence.costs[word] if own else -evidence.costs[word]
-        dropping += gain_a_row * count_bits(rows & ~draft.covers[held, word])
-        while rows and can_change:
-            gains[codes[np.uint64(64 * word + lowest_bit(rows))]] += gain_a_row
-            rows &= rows - ONE
+        if rows:
+            gain_a_row = evidence.costs[word] if own else -evidence.costs[word]
+            by_dropping += gain_a_row * count_bits(rows & ~covered[word])
+            while rows and can_change:
+                gains[codes[np.uint64(64 * word + lowest_bit(rows))]] += gain_a_row
+                rows &= rows - ONE
+    dropping = by_dropping + price * charge_of(pool.charges, test, pool.tests.sets) if rule.length else -np.inf
 
     changing, entry = 0.0, pool.free[pool.free[0]]
     if can_change:

@@ -17,9 +17,8 @@ CLASS = record(total=np.float64, left=np.float64, term=np.float64)
 
 @inlined
 def x_log_x(x: float) -> float:
-    whole = np.int64(x)
-    if whole == x and np.uint64(whole) < np.uint64(_TABULATED):
-        return _X_LOG_X[np.uint64(whole)]
+    if x == np.floor(x) and 0 <= x < _TABULATED:
+        return _X_LOG_X[np.uint64(np.int64(x))]
     return x * math.log2(x) if x > 0 else 0.0
 
 
@@ -30,6 +29,11 @@ def information(cells: np.ndarray, classes: np.ndarray) -> tuple[float, float]:
         classes[label].total = 0
     for index in range(len(cells)):
         classes[cells[index].label].total += cells[index].weight
+    return information_in(classes)
+
+
+@inlined
+def information_in(classes: np.ndarray) -> tuple[float, float]:
     weight, terms = 0.0, 0.0
     for label in range(len(classes)):
         weight += classes[label].total

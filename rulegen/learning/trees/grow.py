@@ -45,7 +45,9 @@ def grow(
     room = len(rows) // 4 + 2 * most_branches
     tree = Tree(np.empty(room, NODE), np.empty((room, classes)), np.empty(room + widest, np.uint64))
     tree.nodes[0] = 0
-    tree.nodes[0]["parent"] = NO_NODE
+    tree.nodes[0]["parent"], tree.nodes[0]["splits"] = NO_NODE, growth.most_splits
+    if 3 * len(rows) < 2 * data.codes.shape[1]:  # Side by side, a sample's codes are more often in the cache.
+        data, rows = data._replace(codes=data.codes.take(rows, axis=1)), np.arange(len(rows))
     cases = start_walk(tree, rows, labels, weights)
     search = new_search(data, len(rows), classes, growth, random_state(random))
     positions = np.array([(0, 0, 1, 0)], _POSITION)
@@ -82,14 +84,17 @@ def _grow(
         here = nodes[node]
         if node:
             enter(nodes, node, cases)
-        weigh(nodes, node, cases, tree.counts[node])
+        if node == 0 or nodes[here.parent].unknown:
+            weigh(nodes, node, cases, tree.counts[node])
         here.branches, here.cost = 0, here.errors
-        if here.errors > TIE and here.weight >= 2 * growth.min_cases - TIE and at.depth < growth.max_depth:
+        may_split = here.splits >= 1 and at.depth < growth.max_depth
+        if may_split and here.errors > TIE and here.weight >= 2 * growth.min_cases - TIE:
             work += (here.end - here.start) * min(len(data.columns), growth.columns_tried)
             here.column = choose_column(data, cases[here.start : here.end], tree.counts[node], growth, search)
             if here.column != NO_COLUMN:
                 _branch(data, tree, search, positions)
                 distribute(data, tree, node, cases, YES)
+                _share_splits(tree, node, cases)
                 at.node, at.depth = here.first, at.depth + 1
                 continue
         while node and is_last_child(nodes, node):
@@ -125,6 +130,17 @@ def _branch(data: Encoded, tree: Tree, search: Search, positions: np.ndarray) ->
             tree.sets[word] = 0
         for index in range(split.picks):
             tree.sets[here.set + (picks[index] >> 6)] |= bit(picks[index])
+
+
+@subroutine
+def _share_splits(tree: Tree, node: int, cases: np.ndarray) -> None:
+    """Weigh the cases that came whole to each child, and give it its part of the splits that are left."""
+    here, errors = tree.nodes[node], 0.0
+    for child in range(here.first, here.first + here.branches):
+        weigh(tree.nodes, child, cases, tree.counts[child])
+        errors += tree.nodes[child].errors + TIE
+    for child in range(here.first, here.first + here.branches):
+        tree.nodes[child].splits = (here.splits - 1) * (tree.nodes[child].errors + TIE) / errors
 
 
 @subroutine

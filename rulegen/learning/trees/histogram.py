@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import ONE, bit, lowest_bit, record, subroutine, widened
+from rulegen.learning.kernels import ONE, bit, inlined, lowest_bit, record, subroutine, widened
 
 CELL = record(code=np.uint32, label=np.uint32, weight=np.float64)
 
 # A table of every code and class pays while it has at most this many entries a case, and stays in the cache.
 _ENTRIES_A_CASE = 3
 _LARGEST_TABLE = 1 << 16
+# Adding to the entry that was just added to stalls the processor, so many cases take turns among copies of the table.
+_COPIES, _CASES_AN_ENTRY = 4, 16
 
 
 class Histogram(NamedTuple):
@@ -34,14 +36,23 @@ def new_histogram(cases: int, codes: int) -> Histogram:
 
 
 @subroutine
-def fill_histogram(cases: np.ndarray, codes: np.ndarray, size: int, classes: int, work: Histogram) -> int:
-    """Fill `work.cells` in the order of codes, and return their number. A code and class may have several."""
+def fill_histogram(cases: np.ndarray, codes: np.ndarray, size: int, shift: int, classes: int, work: Histogram) -> int:
+    """Fill `work.cells` in the order of codes, and return their number. A code and class may have several.
+
+    With a `shift`, each 2 ** shift neighbouring codes count as one.
+    """
     cells, table, places, seen, seen_words = work
-    filled = 0
-    if (size + 1) * classes <= min(_ENTRIES_A_CASE * len(cases), len(table)):
+    filled, size = 0, merged_code(size, shift)
+    entries = (size + 1) * classes
+    if entries <= min(_ENTRIES_A_CASE * len(cases), len(table)):
+        copies = _COPIES if entries * _CASES_AN_ENTRY <= min(len(cases), len(table)) else 1
         for index in range(len(cases)):
             case = cases[index]
-            table[np.uint64(codes[case.row]) * np.uint64(classes) + case.label] += case.weight
+            copy = (index & (copies - 1)) * entries
+            table[np.uint64(copy + merged_code(codes[case.row], shift) * classes + case.label)] += case.weight
+        for spare in range(entries, copies * entries):
+            table[spare % entries] += table[spare]
+            table[spare] = 0
         entry = np.uint64(0)
         for code in range(size + 1):
             for label in range(classes):
@@ -53,10 +64,10 @@ def fill_histogram(cases: np.ndarray, codes: np.ndarray, size: int, classes: int
         return filled
 
     for index in range(len(cases)):
-        code = widened(codes[cases[index].row])
-        places[code] += 1
-        seen[code >> 6] |= bit(code)
-        seen_words[code >> 12] |= bit(code >> 6)
+        code = merged_code(codes[cases[index].row], shift)
+        places[np.uint64(code)] += 1
+        seen[np.uint64(code >> 6)] |= bit(code)
+        seen_words[np.uint64(code >> 12)] |= bit(code >> 6)
     for group in range((size >> 12) + 1):
         while seen_words[group]:
             word = (group << 6) + lowest_bit(seen_words[group])
@@ -68,10 +79,16 @@ def fill_histogram(cases: np.ndarray, codes: np.ndarray, size: int, classes: int
                 places[place], filled = filled, filled + places[place]
     for index in range(len(cases)):
         case = cases[index]
-        its_code = codes[case.row]
-        cell = cells[places[its_code]]
-        cell.code, cell.label, cell.weight = its_code, case.label, case.weight
-        places[its_code] += 1
+        place = np.uint64(merged_code(codes[case.row], shift))
+        cell = cells[places[place]]
+        cell.code, cell.label, cell.weight = place, case.label, case.weight
+        places[place] += 1
     for index in range(filled):
         places[cells[index].code] = 0
     return filled
+
+
+@inlined
+def merged_code(code: int, shift: int) -> int:
+    """Rounding up leaves the code of a missing value alone."""
+    return -(-widened(code) >> shift)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import bit, inlined, record, subroutine, widened
+from rulegen.learning.kernels import ONE, bit, inlined, record, subroutine, widened
 from rulegen.learning.sample import MISSING, Encoded
 
 # How a node splits: by ranges of an ordered column, a branch a value, a set against the rest, or missing against known.
@@ -31,6 +31,7 @@ NODE = record(
     share=np.float64,  # The part of the parent's unknown cases that comes here.
     weight=np.float64,
     errors=np.float64,  # As a leaf.
+    splits=np.float64,  # While it grows, the most that the subtree may have.
     cost=np.float64,  # What the stage at work charges the subtree: training or estimated errors.
 )
 CASE = record(row=np.uint32, label=np.uint32, weight=np.float64)
@@ -58,6 +59,12 @@ def enlarged(array: np.ndarray) -> np.ndarray:
     larger = np.empty((2 * len(array), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
+
+
+@inlined
+def copy_case(case: np.record, place: np.record) -> None:
+    """Numba would copy a whole record byte by byte."""
+    place.row, place.label, place.weight = case.row, case.label, case.weight
 
 
 @inlined
@@ -98,11 +105,11 @@ def enter(nodes: np.ndarray, node: int, cases: np.ndarray) -> None:
     if above.unknown == 0 or here.share == 0:
         return
     for index in range(above.start, above.start + above.unknown):
-        cases[here.top] = cases[index]
+        copy_case(cases[index], cases[here.top])
         cases[here.top].weight *= here.share
         here.top += 1
     for index in range(here.start, here.end):
-        cases[here.top] = cases[index]
+        copy_case(cases[index], cases[here.top])
         here.top += 1
     here.start, here.end = above.top, here.top
 
@@ -162,18 +169,18 @@ def _gather(
     cases: np.ndarray, start: int, end: int, top: int, codes: np.ndarray, high: int, members: np.ndarray
 ) -> int:
     """Move the cases with a code among `members` (without any, up to `high`) to the front; return their end."""
-    front, back = start, top
-    for index in range(start, end):
-        code = widened(codes[cases[index].row])
-        chosen = (members[code >> 6] & bit(code)) != 0 if len(members) else code <= high
+    own, spare, front, back = cases[start:end], cases[top:], np.uint64(0), np.uint64(0)
+    for index in range(len(own)):
+        code = widened(codes[own[index].row])
+        chosen = np.uint64((members[code >> 6] & bit(code)) != 0 if len(members) else code <= high)
         # Writing to both places and advancing one avoids a branch that the processor cannot predict.
-        cases[back] = cases[index]
-        cases[front] = cases[index]
-        front += chosen
-        back += not chosen
-    for index in range(back - top):
-        cases[front + index] = cases[top + index]
-    return front
+        copy_case(own[index], spare[back])
+        copy_case(own[index], own[front])
+        front, back = front + chosen, back + (ONE - chosen)
+    rest = own[front:]
+    for index in range(len(rest)):
+        copy_case(spare[index], rest[index])
+    return end - len(rest)
 
 
 @subroutine
@@ -184,7 +191,7 @@ def _scatter(nodes: np.ndarray, node: int, cases: np.ndarray, codes: np.ndarray)
     for child in range(here.first, here.first + here.branches):
         nodes[child].end = 0
     for index in range(known, here.end):
-        cases[here.top + index - known] = cases[index]
+        copy_case(cases[index], cases[here.top + index - known])
         nodes[_child_for(nodes, node, widened(codes[cases[index].row]))].end += 1
     reached = known
     for child in range(here.first, here.first + here.branches):
@@ -193,7 +200,7 @@ def _scatter(nodes: np.ndarray, node: int, cases: np.ndarray, codes: np.ndarray)
         reached += size
     for index in range(here.top, here.top + here.end - known):
         below = nodes[_child_for(nodes, node, widened(codes[cases[index].row]))]
-        cases[below.end] = cases[index]
+        copy_case(cases[index], cases[below.end])
         below.end += 1
 
 

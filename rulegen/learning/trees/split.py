@@ -7,9 +7,18 @@ import numpy as np
 
 from rulegen.learning.kernels import ZERO, random_below, record, subroutine, widened
 from rulegen.learning.sample import MISSING, Encoded
-from rulegen.learning.trees.entropy import CLASS, TIE, best_cut, cut_intervals, end_of_code, information, x_log_x
+from rulegen.learning.trees.entropy import (
+    CLASS,
+    TIE,
+    best_cut,
+    cut_intervals,
+    end_of_code,
+    information,
+    information_in,
+    x_log_x,
+)
 from rulegen.learning.trees.histogram import CELL, Histogram, fill_histogram, new_histogram
-from rulegen.learning.trees.nodes import CASE, PRESENCE, RANGES, SUBSET, VALUES
+from rulegen.learning.trees.nodes import CASE, PRESENCE, RANGES, SUBSET, VALUES, copy_case
 
 # Release 8's constants.
 EPSILON = 0.001
@@ -37,6 +46,8 @@ class Growth(NamedTuple):
     penalty: float = 1.0  # The share of a test's description length that its gain is charged.
     columns_tried: int = 1 << 30
     max_depth: int = 1 << 30
+    most_splits: float = math.inf  # A node shares them among its branches by their errors.
+    rough_codes: int = 1 << 62  # Columns are compared on this many cuts at most, and only the best is cut exactly.
     cut_cap: float = _CUT_CAP
     collapses: bool = True  # Whether a split goes if its leaves get no more cases right.
 
@@ -50,6 +61,7 @@ class Search(NamedTuple):
     random: np.ndarray
     cases: np.ndarray
     renumbered: np.ndarray
+    totals: np.ndarray
     classes: np.ndarray
     values: np.ndarray
     reordered: np.ndarray
@@ -70,6 +82,7 @@ def new_search(data: Encoded, rows: int, classes: int, growth: Growth, random: n
         random,
         np.empty(rows, CASE),
         np.empty(classes, np.uint32),
+        np.empty(classes),
         np.empty(classes, CLASS),
         np.empty(rows, _VALUE),
         np.empty(rows, CELL),
@@ -84,11 +97,11 @@ def choose_column(data: Encoded, cases: np.ndarray, counts: np.ndarray, growth: 
     # Deep nodes hold few of the classes. Numbering those afresh makes the search independent of how many there are.
     classes = ZERO
     for label in range(len(counts)):
-        search.renumbered[label] = classes
+        search.renumbered[label], search.totals[classes] = classes, counts[label]
         classes += counts[label] > 0
     if classes < len(counts):
         for index in range(len(cases)):
-            search.cases[index] = cases[index]
+            copy_case(cases[index], search.cases[index])
             search.cases[index].label = min(search.renumbered[cases[index].label], classes - 1)
         cases = search.cases[: len(cases)]
 
@@ -100,12 +113,10 @@ def choose_column(data: Encoded, cases: np.ndarray, counts: np.ndarray, growth: 
             order[drawn], order[other] = order[other], order[drawn]
         column = order[drawn]
         drawn += 1
-        filled = fill_histogram(cases, data.codes[column], data.columns[column].codes, classes, search.histogram)
-        cells = search.histogram.cells[:filled]
-        splits[column].gain = NO_TEST
-        if cells[0].code != cells[filled - 1].code:
-            varying += 1
-            _best_test(data, column, cells, search.classes[:classes], growth, search)
+        shift = ZERO
+        while data.columns[column].ordered and data.columns[column].codes >> shift > growth.rough_codes:
+            shift += 1
+        varying += _best_test(data, column, cases, shift, search.classes[:classes], growth, search)
         if splits[column].gain != NO_TEST and splits[column].averaged:
             valid += 1
             total_gain += splits[column].gain
@@ -118,22 +129,31 @@ def choose_column(data: Encoded, cases: np.ndarray, counts: np.ndarray, growth: 
             worth = split.gain / split.info if growth.by_ratio else split.gain
             if worth > best_worth + TIE:
                 best, best_worth = order[index], worth
+    if best != NO_COLUMN and data.columns[best].codes > growth.rough_codes:
+        _best_test(data, best, cases, ZERO, search.classes[:classes], growth, search)
+        return NO_COLUMN if splits[best].gain == NO_TEST else best
     return best
 
 
 @subroutine
 def _best_test(
-    data: Encoded, column: int, cells: np.ndarray, classes: np.ndarray, growth: Growth, search: Search
-) -> None:
+    data: Encoded, column: int, cases: np.ndarray, shift: int, classes: np.ndarray, growth: Growth, search: Search
+) -> bool:
+    """Leave the column's best test in `search`, and say whether the cases differ in it at all."""
     split, about = search.splits[column], data.columns[column]
-    picks = search.picks[about.offset :]
+    filled = fill_histogram(cases, data.codes[column], about.codes, shift, len(classes), search.histogram)
+    cells, picks, split.gain = search.histogram.cells[:filled], search.picks[about.offset :], NO_TEST
+    if cells[0].code == cells[filled - 1].code:
+        return False
     first_known = end_of_code(cells, ZERO) if cells[0].code == MISSING else 0
-    unknown, unknown_information, whole_information = 0.0, 0.0, 0.0
+    for label in range(len(classes)):
+        classes[label].total = search.totals[label]
+    known, whole_information = information_in(classes)
+    unknown, unknown_information, before = 0.0, 0.0, whole_information
     if first_known:
         unknown, unknown_information = information(cells[:first_known], classes)
-        whole_information = information(cells, classes)[1]
-    cells = cells[first_known:]
-    known, before = information(cells, classes)
+        cells = cells[first_known:]
+        known, before = information(cells, classes)
     weight = known + unknown
 
     # Each search returns the information left, its penalty included, and the sum of x log x over branch weights.
@@ -159,6 +179,7 @@ def _best_test(
         if gain > max(split.gain, TIE):
             split.kind, split.gain = PRESENCE, gain
             split.info = (x_log_x(weight) - x_log_x(known) - x_log_x(unknown)) / weight
+    return True
 
 
 @subroutine
@@ -259,11 +280,13 @@ def _reorder(cells: np.ndarray, values: np.ndarray, label: int, reordered: np.nd
             while place >= gap and (
                 values[place - gap].key > key or (values[place - gap].key == key and values[place - gap].start > start)
             ):
-                values[place] = values[place - gap]
+                moved = values[place - gap]
+                values[place].start, values[place].end, values[place].key = moved.start, moved.end, moved.key
                 place -= gap
             values[place].start, values[place].end, values[place].key = start, end, key
     filled = 0
     for place in range(len(values)):
         for index in range(values[place].start, values[place].end):
-            reordered[filled] = cells[index]
+            cell, copy = cells[index], reordered[filled]
+            copy.code, copy.label, copy.weight = cell.code, cell.label, cell.weight
             filled += 1

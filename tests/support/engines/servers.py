@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from support.scope import only_in_the_whole_suite
 
 _START_SECONDS = 60
 _IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
@@ -21,6 +22,7 @@ _IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 
 def program(name, *folders):
     """Return the path of a program, or skip the test."""
+    only_in_the_whole_suite()
     path = os.pathsep.join([os.environ["PATH"], *map(str, folders)])
     return shutil.which(name, path=path) or pytest.skip(f"{name} is not installed")
 
@@ -110,6 +112,7 @@ def drools():
 
 @contextmanager
 def spark(folder):
+    only_in_the_whole_suite()
     sql = pytest.importorskip("pyspark.sql")
     program("java")
     settings = {
