@@ -43,7 +43,7 @@ def probes(model: DecisionList, about: float = math.inf) -> Probes:
         if (reaching := _reaching(search, position)) is None:
             dead.add(rule.id)
             continue
-        around = list(chain(*(_around(search, position, condition, model) for condition in rule.tests)))
+        around = list(chain(*(_around(search, position, condition, model, reaching) for condition in rule.tests)))
         rows += [reaching, *around[:: max(math.ceil(len(around) * count / step / about), 1)]]
     distinct = dict.fromkeys(tuple(_as_stored(row[name]) for name in names) for row in rows)
     return Probes(list(distinct), frozenset(dead))
@@ -72,18 +72,23 @@ def _reaching(search: RuleSearch, position: int, within: Callable[[Box], Box] = 
     return None if found is None else search.space.sample(found)
 
 
-def _around(search: RuleSearch, position: int, condition: Condition, model: DecisionList) -> Iterator[dict[str, Any]]:
-    """Yield rows on which this one condition settles whether the rule fires."""
+def _around(
+    search: RuleSearch, position: int, condition: Condition, model: DecisionList, reaching: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    """Yield rows on which this one condition settles whether the rule fires. It fires on the row `reaching`."""
     column, space = condition.column, search.space
     if column in model.searched or column not in model.inputs_of([condition]):
         row = _reaching(search, position, partial(intersect, space.admitted(condition))) or _reaching(search, position)
         yield from (_beside_text if column in model.searched else _beside_result)(row or {}, condition, model)
         return
-    by_cell: dict[int, dict[str, Any] | None] = {}
+    by_cell, own = dict[int, dict[str, Any] | None](), space.box_of(reaching)
     for value in chain(_edge_values(condition, model.kinds[column]), _raw_values(condition, model)):
         day = value.date() if isinstance(value, datetime.datetime) else value
         cell = space.axes[column].cell(None if value is math.nan else model.cleanings[column].read(day))
-        if cell not in by_cell:
+        # Most often that row serves with another value, which spares a search through the whole list.
+        if cell not in by_cell and not space.entangled and search.misses({**own, column: cell}, position):
+            by_cell[cell] = reaching
+        elif cell not in by_cell:
             by_cell[cell] = _reaching(search, position, lambda box, cell=cell: {**box, column: cell})  # type: ignore[misc]
         if (row := by_cell[cell]) is not None:
             yield row | {column: value}

@@ -73,6 +73,12 @@ class RuleSearch:
             return is_empty(box) or (bool(self._impossible) and self.escaping(box, 0) is None)
         return False
 
+    def misses(self, box: Box, position: int) -> bool:
+        """Say whether it is plain, without a search, that no rule above a position has a row of the box."""
+        with suppress(OutOfEffortError):
+            return not self._touching(box) & (self.span(0, position) | self._impossible)
+        return False
+
     def clashes(self, count: int) -> Iterator[tuple[int, int]]:
         """Yield the pairs among the first rules that may share a row, and give it different labels."""
         for branch in range(self.starts[count]):
