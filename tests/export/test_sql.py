@@ -11,6 +11,7 @@ import sqlglot
 from sqlglot import exp
 from support.engines import lists
 from support.engines.lists import parse
+from support.scope import only_in_the_whole_suite
 
 from rulegen import Condition, ExportError, Input, Kind, Operator, OptionError, Rule, RuleList
 from rulegen.backends.database import connect
@@ -202,6 +203,7 @@ class TestDialectsThatAreOnlyParsed:
         assert spelled(self.parsed(parse(""), dialect)) == "no"
 
     def test_random_lists_keep_their_branches_and_names(self, dialect):
+        only_in_the_whole_suite()
         models = list(self.accepted([model for model, _ in lists.random_lists()], dialect))
         assert len(models) >= 10
         for model in models:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from support.engines import lists
+from support.scope import only_in_the_whole_suite
 
 import rulegen
 from rulegen.export.sql.dialects import DIALECTS
@@ -84,6 +85,8 @@ def test_dmn_comes_back_deciding_alike(tmp_path):
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_sql_comes_back_deciding_alike(dialect, tmp_path):
+    if dialect not in ("duckdb", "postgresql"):
+        only_in_the_whole_suite()
     backs = [
         (model, rows, back)
         for at, (model, rows) in enumerate(jobs())

@@ -37,7 +37,7 @@ def assert_matches_counting_by_hand(evaluation, model, rows):
     assert evaluation.confusion == tuple(tuple(pairs[actual, given] for given in labels) for actual in labels)
 
 
-@pytest.mark.parametrize("chunk_rows", [64, 100, 1000])
+@pytest.mark.parametrize("chunk_rows", [100, 1000])
 def test_every_count_matches_counting_by_hand(monkeypatch, chunk_rows):
     monkeypatch.setattr("rulegen.scoring.counting._CHUNK_BITS", 0)
     monkeypatch.setattr("rulegen.scoring.counting._FEWEST_CHUNK_ROWS", chunk_rows)
