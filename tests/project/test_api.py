@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from support.made_up import noisy
+from support.scope import only_in_the_whole_suite
 
 import rulegen
 from rulegen.cli import main
@@ -34,7 +35,7 @@ def test_a_call_names_and_types_all_that_it_takes_and_returns(name):
 
 
 def test_everything_public_has_a_docstring_and_is_in_the_reference():
-    reference = (ROOT / "docs" / "api.md").read_text("utf-8")
+    reference = (ROOT / "docs/reference/api.md").read_text("utf-8")
     members = {
         f"{name}.{member}": value
         for name, public in PUBLIC.items()
@@ -50,6 +51,7 @@ def test_everything_public_has_a_docstring_and_is_in_the_reference():
 
 
 def test_a_type_checker_knows_the_keywords_and_the_results(tmp_path):
+    only_in_the_whole_suite()
     lines = [
         "import rulegen",
         'model = rulegen.learn("t.csv", target="y", max_rules=3, encoding="cp1252")',
