@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
+from functools import cache
 from threading import Event, Thread
 from typing import NamedTuple, TypeVar, cast
 
@@ -38,15 +39,19 @@ _pool: ContextVar[_Pool] = ContextVar("pool", default=_Pool(None, 1, Event()))  
 def threads(count: int | None = None) -> Iterator[None]:
     """Let the block use this many threads, or one a core. After an error or Ctrl-C they stop at their next `report`."""
     size = count or cores()
-    pool = _Pool(ThreadPoolExecutor(size, "rulegen") if size > 1 else None, size, Event())
+    pool = _Pool(_executor(size, os.getpid()) if size > 1 else None, size, Event())
     token = _pool.set(pool)
     try:
         yield
     finally:
         pool.abandoned.set()
-        if pool.executor:
-            pool.executor.shutdown(wait=False, cancel_futures=True)
         _pool.reset(token)
+
+
+@cache
+def _executor(size: int, _process: int) -> ThreadPoolExecutor:
+    """Threads outlive a call, as new ones would slow a short call by a tenth. A forked process needs its own."""
+    return ThreadPoolExecutor(size, "rulegen")
 
 
 def cores() -> int:

@@ -1,7 +1,7 @@
 """The one edge between tables of other libraries and plain arrays: any table as a frame, and a series as a Column."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import reduce
+import struct
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +14,7 @@ from rulegen.columns.conversion import convert, decoded, is_rounded_as_float, is
 from rulegen.columns.inference import read_cells
 from rulegen.columns.names import Names
 from rulegen.columns.notation import Notation, Origin
-from rulegen.columns.words import TEXT, string_buffers
+from rulegen.columns.words import TEXT
 from rulegen.errors import TableError
 from rulegen.model import Kind, Value
 from rulegen.options import Reading
@@ -25,8 +25,8 @@ _TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
 Values: TypeAlias = np.ndarray | pa.ChunkedArray
 
 _BOOLEANS = (False, True)
-# Comparing every string with a few short words, byte by byte, beats hashing it.
-_FEW_WORDS, _SHORT_WORD = 16, 10
+# Comparing Arrow's view of every string with a few short words beats hashing it. Views reach only so far into the text.
+_FEW_WORDS, _SHORT_WORD, _REACH_OF_VIEWS = 16, 12, 1 << 31
 _CHUNK_ROWS = 1 << 17
 
 
@@ -134,7 +134,7 @@ def encode_among(name: str, strings: pa.ChunkedArray, words: Collection[str]) ->
         for code, is_word in enumerate(_equal_to(chunk, [word.encode() for word in categories])):
             own -= is_word.view(np.int8) * np.int8(len(categories) - code)
 
-    if not are_few_and_short(categories):
+    if not are_few_and_short(categories) or strings.nbytes >= _REACH_OF_VIEWS:
         codes[:] = pc.index_in(strings, pa.array(categories, TEXT)).fill_null(len(categories)).to_numpy()
     elif categories:
         each(None, find_from, range(0, len(codes), _CHUNK_ROWS))
@@ -147,15 +147,14 @@ def are_few_and_short(words: Collection[str]) -> bool:
     return len(words) <= _FEW_WORDS and all(len(word.encode()) <= _SHORT_WORD for word in words)
 
 
-def _equal_to(strings: pa.ChunkedArray, words: Sequence[bytes]) -> Iterator[np.ndarray]:
-    """Yield for each word a mask of the strings that are it."""
-    offsets, characters = string_buffers(strings.chunk(0) if strings.num_chunks == 1 else strings.combine_chunks())
-    longest, lengths = max(map(len, words)), np.diff(offsets)
-    padded = np.append(characters, np.zeros(longest, np.uint8))
-    by_place = [padded[place:].take(offsets[:-1], mode="wrap") for place in range(longest)]
-    of_length = {size: lengths == size for size in set(map(len, words))}
+def _equal_to(strings: pa.ChunkedArray, words: Iterable[bytes]) -> Iterator[np.ndarray]:
+    """Yield for each word a mask of the strings that are it. A view is a length and 12 bytes, padded with zeros."""
+    views = strings.combine_chunks().cast(pa.string_view())
+    heads, tails = np.frombuffer(views.buffers()[1], np.uint64, 2 * len(views)).reshape(-1, 2).T
+    heads = heads.copy()  # Side by side, they compare several times as fast.
     for word in words:
-        yield reduce(np.logical_and, map(np.equal, by_place, np.frombuffer(word, np.uint8)), of_length[len(word)])
+        head, tail = np.frombuffer(struct.pack("=i12s", len(word), word), np.uint64)
+        yield (heads == head) & (tails == tail) if len(word) > 4 else heads == head
 
 
 def _spelled(series: pd.Series) -> pa.ChunkedArray:

@@ -4,7 +4,6 @@ import inspect
 import re
 import subprocess
 import sys
-import threading
 from dataclasses import is_dataclass
 from pathlib import Path
 
@@ -127,9 +126,26 @@ assert state() == before
 
 
 @pytest.mark.parametrize("count", [1, 3])
-def test_threads_governs_reading_and_learning(count, tmp_path, monkeypatch):
+def test_threads_governs_reading_and_learning(count, tmp_path):
     pd.concat([noisy(rows=1000)] * 60).to_csv(tmp_path / "large.csv", index=False)
-    started, start = [], threading.Thread.start
-    monkeypatch.setattr(threading.Thread, "start", lambda thread: (started.append(thread.name), start(thread))[1])
-    rulegen.learn(tmp_path / "large.csv", "y", threads=count)
-    assert sorted(started) == [f"rulegen_{number}" for number in range(count if count > 1 else 0)]
+    code = f"""
+import threading, rulegen
+rulegen.learn("large.csv", "y", threads={count})
+print(threading.active_count() - 1)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)) in {1: [0], 3: [2, 3]}[count]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It forks.")
+def test_a_forked_process_gets_threads_of_its_own():
+    code = """
+import multiprocessing
+from rulegen.parallel import in_order, threads
+def work(_):
+    with threads(2):
+        return list(in_order(abs, range(-50, 0), 4))
+expected = work(None)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(work, [None]).get(60) == expected
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

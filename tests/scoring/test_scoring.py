@@ -83,7 +83,8 @@ def test_the_first_set_that_holds_a_row(count):
     assert first_holders(map(pack, masks), 500).tolist() == expected
 
 
-_TEXTS = st.text("ab\0é", max_size=7)
+# Up to 4 bytes are in one half of a view, up to 12 in both, and longer text lies elsewhere.
+_TEXTS = st.builds(str.__add__, st.sampled_from(["", "abc", "abcdefghijk"]), st.text("a\0é", max_size=2))
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=150)
