@@ -61,7 +61,7 @@ class Decoder:
         """With `rounds`, a threshold may be a training value. The textbook's lie between two."""
         self._data, self._tests, self._rounds = sample.data, tests, rounds
         self._training, self._columns = sample.problem.training, sample.problem.training.columns
-        self._conditions: dict[int, Condition] = {}
+        self._conditions: dict[tuple[int, ...], Condition] = {}
         self._thresholds: dict[tuple[int, int], tuple[Value, bool]] = {}
         self._numbers: dict[int, tuple[np.ndarray, bool]] = {}
 
@@ -74,9 +74,10 @@ class Decoder:
         return tuple(sorted(conditions, key=lambda c: (columns.index(c.column), c.operator in _CLOSING)))
 
     def condition(self, test: int) -> Condition:
-        if test not in self._conditions:
-            self._conditions[test] = self._training.of_text(self._decode(*self._tests.records[test].item()))
-        return self._conditions[test]
+        # Tuning gives each rule tests of its own, but many are alike, and one object is checked and spelled only once.
+        if (record := self._tests.records[test].item()) not in self._conditions:
+            self._conditions[record] = self._training.of_text(self._decode(*record))
+        return self._conditions[record]
 
     def _decode(self, index: int, side: int, low: int, high: int, first_word: int) -> Condition:
         column = self._columns[index]
