@@ -16,6 +16,7 @@ from rulegen.language.reader import as_model
 from rulegen.model import DecisionList, Kind, Label, Value
 from rulegen.model.bounds import DEFAULT_CONFIDENCE, deviate
 from rulegen.model.outputs import FURTHER_OUTPUTS
+from rulegen.model.rules import NOTATIONS_OF
 from rulegen.settings import as_settings, bands_in
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 DEFAULT_FOLDS = 10
 DEFAULT_SAMPLE = 400_000
 DEFAULT_VALIDATION = 1 / 3
-DATE_ORDERS = ("dmy", "mdy", "ymd")
+DATE_ORDERS = NOTATIONS_OF[Kind.DATE]
 
 
 # The options by which a list is judged.
@@ -89,7 +90,7 @@ class Reading(Threads, Missing):
     header_row: int | None = declared(None, "The row of column names; 0 for none.", "N", least=0)
     skip_row: Collection[int] | int = declared((), "Leave row N out.", "N", least=1, repeats=True)
     decimal: str | None = declared(
-        None, "The decimal mark.", choices=("point", "comma"), synonyms={".": "point", ",": "comma"}
+        None, "The decimal mark.", choices=NOTATIONS_OF[Kind.NUMBER], synonyms={".": "point", ",": "comma"}
     )
     date_order: str | None = declared(None, "How to read 01/02/03.", choices=DATE_ORDERS)
     first_year: int | None = declared(None, "The earliest year that two digits may stand for.", "YEAR", least=1000)

@@ -16,8 +16,8 @@ from rulegen.columns.encoding import encode
 from rulegen.columns.pieces import folded_texts
 from rulegen.columns.words import TEXT
 from rulegen.model import LARGEST_EXACT_FLOAT, NO_CLEANING, Cleaning, Kind, Value, kind_of
+from rulegen.model.rules import NOTATIONS_OF
 from rulegen.model.values import PLAIN_FORMS, value_as
-from rulegen.options import DATE_ORDERS
 
 _KEY = "cleaning"
 
@@ -103,12 +103,12 @@ def recorded_on(frame: pd.DataFrame) -> dict[str, Cleaning]:
 
 def suited(cleaning: Cleaning, kind: Kind) -> Cleaning:
     """Return the parts that bear on a column of this kind, which a user may have converted since it was read."""
-    is_text, orders = kind is Kind.TEXT, {Kind.NUMBER: ("point", "comma"), Kind.DATE: DATE_ORDERS}.get(kind, ())
+    is_text = kind is Kind.TEXT
     return Cleaning(
         is_text and cleaning.trimmed,
         tuple(code for code in cleaning.missing if kind_of(code) in (kind, Kind.TEXT) and (is_text or code != "")),
         cleaning.aliases if is_text else (),
-        cleaning.notation if cleaning.notation in orders else None,
+        cleaning.notation if cleaning.notation in NOTATIONS_OF.get(kind, ()) else None,
         cleaning.first_year if kind is Kind.DATE else None,
         is_text and cleaning.any_case,
     )

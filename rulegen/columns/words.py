@@ -44,9 +44,14 @@ def string_buffers(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     if not characters or not len(strings):
         return np.zeros(len(strings) + 1, np.int64), np.zeros(0, np.uint8)
     offsets = np.frombuffer(all_offsets, np.int64, len(strings) + 1, strings.offset * 8)
-    return offsets - offsets[0] if offsets[0] else offsets, np.frombuffer(characters, np.uint8)[
-        offsets[0] : offsets[-1]
-    ]
+    first, last = offsets[0], offsets[-1]
+    return offsets - first if first else offsets, np.frombuffer(characters, np.uint8)[first:last]
+
+
+def has_any(cells: pa.Array | pa.ChunkedArray, marks: str) -> bool:
+    """Say whether some TEXT cell may hold one of these marks. A search of all the bytes is far faster than of each."""
+    texts = (string_buffers(chunk)[1].tobytes() for chunk in pa.chunked_array(cells).chunks)
+    return any(mark in text for text in texts for mark in marks.encode())
 
 
 def spell(value: object) -> str:

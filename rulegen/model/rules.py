@@ -45,6 +45,7 @@ NOTATIONS = {
     "mdy": "month first",
     "ymd": "year first",
 }
+NOTATIONS_OF = {Kind.NUMBER: ("point", "comma"), Kind.DATE: ("dmy", "mdy", "ymd")}
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 from rulegen.errors import ModelError, Place, UnknownLabelError, nearest
 from rulegen.model.conditions import SEARCHES, Condition
 from rulegen.model.formulas import ARITHMETIC, MOST_OPERATIONS, Let, Operation, is_days, parts_of
-from rulegen.model.rules import DEFAULT_RULE_ID, NOTATIONS, Cleaning, Input, Rule
+from rulegen.model.rules import DEFAULT_RULE_ID, NOTATIONS, NOTATIONS_OF, Cleaning, Input, Rule
 from rulegen.model.values import Kind, Label, Value, format_name, format_value, is_value, kind_of
 
 _KIND_WORDS = {Kind.TEXT: "text", Kind.NUMBER: "a number", Kind.DATE: "a date", Kind.BOOLEAN: "true or false"}
@@ -203,7 +203,7 @@ def _check_cleaning(cleaning: Cleaning, kind: Kind | None, place: Place) -> None
             raise ModelError(
                 problem, "Give each spelling one meaning, which is itself neither missing nor respelled", place
             )
-    notations = {Kind.NUMBER: ("point", "comma"), Kind.DATE: ("dmy", "mdy", "ymd")}.get(kind, ())
+    notations = NOTATIONS_OF.get(kind, ())
     is_fit = {
         "trimmed": kind is Kind.TEXT or not cleaning.trimmed,
         "any case": kind is Kind.TEXT or not cleaning.any_case,

@@ -17,7 +17,7 @@ from rulegen.columns.inference import read_cells
 from rulegen.columns.names import Names
 from rulegen.columns.notation import Notation, Origin
 from rulegen.columns.required import RequiredColumn, required_columns
-from rulegen.columns.words import TEXT, string_buffers
+from rulegen.columns.words import TEXT, has_any
 from rulegen.errors import OptionError, TableError, log, option
 from rulegen.files import PathLike
 from rulegen.model import NO_CLEANING, Cleaning, DecisionList, Kind
@@ -93,7 +93,9 @@ class ColumnReader:
         way = notation.settled.get((name, kind))
         cells, values = notation.vocabularies.get(name, (cells, values))
         # A point is what a file with commas is read with anyway, so it is worth recording only for another.
-        is_usual = way == "point" and (name in self.source.kinds or (notation.usual_decimal and not _has_comma(cells)))
+        is_usual = way == "point" and (
+            name in self.source.kinds or (notation.usual_decimal and not (cells.type == TEXT and has_any(cells, ",")))
+        )
         parts = [
             self.source.cleanings.get(name, NO_CLEANING),
             observed(cells, values, has_blanks=not self.source.is_typed) if cells.type == TEXT else NO_CLEANING,
@@ -198,12 +200,6 @@ def _frame(source: Source, batch: Batch, columns: Mapping[str, pa.ChunkedArray])
 
 def _is_margin(name: str, values: pa.ChunkedArray) -> bool:
     return values.null_count == len(values) and is_unnamed(name)
-
-
-def _has_comma(cells: pa.Array | pa.ChunkedArray) -> bool:
-    return cells.type == TEXT and any(
-        b"," in string_buffers(chunk)[1].tobytes() for chunk in pa.chunked_array(cells).chunks
-    )
 
 
 def _is_fraction(cell: object) -> bool:

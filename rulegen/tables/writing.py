@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulegen.columns.conversion import decoded, kind_of_type, spelled
-from rulegen.columns.words import TEXT, spell, string_buffers
+from rulegen.columns.words import TEXT, has_any, spell, string_buffers
 from rulegen.errors import OutputError
 from rulegen.export.documents.xlsx import write_cell
 from rulegen.files import PathLike
@@ -118,8 +118,7 @@ def _disarmed(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _with_quotes(cells: pa.ChunkedArray, delimiter: str) -> pa.ChunkedArray:
     special = f'{delimiter}"\r\n'
-    texts = (string_buffers(chunk)[1].tobytes() for chunk in cells.chunks)
-    if not any(mark in text for text in texts for mark in special.encode()):
+    if not has_any(cells, special):
         return cells
     enclosed = _join([_text('"'), pc.replace_substring(cells, '"', '""'), _text('"')], "")
     return pc.if_else(pc.match_substring_regex(cells, f"[{special}]"), enclosed, cells)

@@ -59,6 +59,7 @@ def _start(request, stack, folder):
             pytest.importorskip("zetasql")
             return sql.ZetaSql()
         case "zen" | "clips":
+            only_in_the_whole_suite()
             pytest.importorskip(name)
         case "formula":
             servers.program("soffice")

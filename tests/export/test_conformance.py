@@ -10,6 +10,7 @@ import pytest
 from support.engines import lists
 from support.engines.lists import disagreements, parse, probed
 from support.engines.sql import INTEGERS
+from support.scope import scaled
 
 from rulegen import ExportError
 from rulegen.export.sql.dialects import DIALECTS
@@ -86,7 +87,9 @@ def assert_agrees(engine, jobs, least=None):
 
 
 def test_random_lists(engine):
-    assert_agrees(engine, lists.random_lists(), least=8 if engine.name in ("jsonlogic", "formula", "bigquery") else 20)
+    assert_agrees(
+        engine, lists.random_lists(), least=scaled(8 if engine.name in ("jsonlogic", "formula", "bigquery") else 20)
+    )
 
 
 def test_every_operator_on_every_kind(engine):

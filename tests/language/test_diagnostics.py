@@ -1,8 +1,9 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
+from support.scope import seeded
 from support.strategies import rule_lists
 
 from rulegen import RuleFileError, loads
@@ -174,7 +175,7 @@ def test_a_long_line_is_cut_around_the_place():
     assert len(complaint(HEAD + "rule A: if " + "age > 1 and " * 5000 + "age =< 1" + " " * 5000)) < 400
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@seeded(150)
 @given(rule_lists(max_rules=2), st.randoms(use_true_random=True))
 def test_a_damaged_file_loads_or_gets_a_placed_message_without_the_grammars_names(model, random):
     text = str(model)

@@ -3,7 +3,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
+from support.scope import seeded
 from support.strategies import any_name, any_text, rule_lists
 
 from rulegen import RuleFileError, RuleList, load
@@ -82,7 +83,7 @@ def test_a_saved_file_loads_unchanged_however_little_shows_its_encoding(path, la
     assert load(path) == model
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=100)
+@seeded(100)
 @given(model=rule_lists(names=any_name, texts=any_text, max_rules=2))
 def test_any_saved_list_loads_unchanged(path, model):
     model.save(path)

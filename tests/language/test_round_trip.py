@@ -1,7 +1,8 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support.figures import counted
+from support.scope import seeded
 from support.strategies import any_name, any_number, any_text, rule_lists
 
 from rulegen.api.files import loads
@@ -9,10 +10,8 @@ from rulegen.language.printer import dumps, format_conditions
 from rulegen.model import Comments, Condition, Operator, format_name
 from rulegen.rule_list import RuleList
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 
-
-@seeded
+@seeded(150)
 @given(rule_lists() | rule_lists(names=any_name, texts=any_text, numbers=any_number, days=st.dates()))
 def test_printing_and_parsing_are_inverses(model):
     text = dumps(model)

@@ -4,13 +4,12 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
+from support.scope import seeded
 
 import rulegen
 from rulegen.learning.rounding import decimal_threshold, whole_threshold
-
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +27,7 @@ def test_a_whole_threshold_is_round(below, above, expected):
     assert repr(whole_threshold(below, above)) == repr(expected)
 
 
-@seeded
+@seeded(300)
 @given(st.sets(st.floats(allow_nan=False), min_size=2, max_size=2).map(sorted))
 def test_a_threshold_parts_its_neighbours(pair):
     below, above = pair
@@ -37,7 +36,7 @@ def test_a_threshold_parts_its_neighbours(pair):
     assert below <= threshold < above or above == -np.finfo(float).max
 
 
-@seeded
+@seeded(300)
 @given(st.floats(-1e6, 1e6), st.floats(1e-5, 1))
 def test_a_threshold_is_clear_of_both_as_float32(below, share):
     above = below + share * max(abs(below), 1e-3)

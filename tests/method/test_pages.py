@@ -12,7 +12,7 @@ import pytest
 PROJECT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "trees.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "reference/trees.md"])
 def test_output_shown(run, examples, page):
     shutil.copytree(examples, "examples")
     text = (PROJECT / "docs" / page).read_text(encoding="utf-8")

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from support.brute_force import all_rows, decide, meets, small_lists
 from support.figures import counted
+from support.scope import seeded
 from support.strategies import any_number, rule_lists
 
 from rulegen import check, learn, loads, read_table
@@ -110,7 +111,7 @@ def test_a_question_too_hard_for_the_search_gets_a_note_and_no_verdict(monkeypat
     assert (found.rule, found.code, found.level) == ("last", "unsettled", "note")
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=50)
+@seeded(50)
 @given(rule_lists(numbers=any_number))
 def test_exactly_the_stale_rules_of_any_list_are_reported(model):
     stale = [found.rule for found in check(model) if found.code == "stale"]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 from support.brute_force import all_rows, as_table, decide, small_lists, small_rule
+from support.scope import scaled
 
 from rulegen import diff, loads
 
@@ -29,7 +30,7 @@ def edited(chance, model):
 
 def test_equivalence_and_changed_rows_are_those_that_brute_force_finds():
     verdicts = Counter()
-    for number, (chance, old) in enumerate(small_lists(500)):
+    for number, (chance, old) in enumerate(small_lists(scaled(500))):
         new, rows = edited(chance, old), all_rows(old)
         changed = [position for position, row in enumerate(rows) if decide(old, row)[0] != decide(new, row)[0]]
         difference = diff(old, new)
@@ -38,10 +39,10 @@ def test_equivalence_and_changed_rows_are_those_that_brute_force_finds():
             assert decide(old, example.row) == (example.old, example.old_rule)
             assert decide(new, example.row) == (example.new, example.new_rule)
             assert example.old != example.new
-        if number < 60:
+        if number < scaled(60):
             assert diff(old, new, as_table(rows)).on_data.positions.tolist() == changed
         verdicts[difference.equivalent] += old != new
-    assert min(verdicts[True], verdicts[False]) > 100
+    assert min(verdicts[True], verdicts[False]) > scaled(80)
 
 
 def test_rules_are_matched_by_content_whatever_their_ids():

@@ -3,11 +3,12 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support.brute_force import all_rows, as_table, decide, meets, small_lists
 from support.figures import counted
 from support.made_up import noisy
+from support.scope import scaled, seeded
 from support.strategies import rule_lists
 
 from rulegen import OptionError, evaluate, learn, load, read_table
@@ -41,7 +42,7 @@ def assert_matches_counting_by_hand(evaluation, model, rows):
 def test_every_count_matches_counting_by_hand(monkeypatch, chunk_rows):
     monkeypatch.setattr("rulegen.scoring.counting._CHUNK_BITS", 0)
     monkeypatch.setattr("rulegen.scoring.counting._FEWEST_CHUNK_ROWS", chunk_rows)
-    for chance, model in small_lists(12):
+    for chance, model in small_lists(scaled(12)):
         rows = chance.choices(all_rows(model), k=192)
         rows = [row | {"y": chance.choice([*"pqs", None]), "g": chance.choice("AB")} for row in rows]
         evaluation = evaluate(model, as_table(rows), by="g")
@@ -111,7 +112,7 @@ def test_reorder_sorts_by_bound_moves_comments_along_and_counts_the_changed_rows
     assert json.loads(result.stdout)["rules"][0]["decided"] == 5
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@seeded(60)
 @given(rule_lists(), st.randoms())
 def test_editing_the_text_is_editing_the_list(model, random):
     order = random.sample(range(len(model.rules)), len(model.rules))

@@ -7,9 +7,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support import reference
+from support.scope import seeded
 from support.strategies import rule_lists
 
 import rulegen
@@ -56,7 +57,7 @@ def lists_and_frames(draw):
     return model, pd.DataFrame(columns, index=range(rows), dtype=draw(st.sampled_from([None, object])))
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=120)
+@seeded(120)
 @given(lists_and_frames())
 def test_scoring_agrees_with_the_reference(case):
     model, frame = case
@@ -87,7 +88,7 @@ def test_the_first_set_that_holds_a_row(count):
 _TEXTS = st.builds(str.__add__, st.sampled_from(["", "abc", "abcdefghijk"]), st.text("a\0é", max_size=2))
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@seeded(150)
 @given(st.lists(st.lists(_TEXTS | st.none()), min_size=1, max_size=3), st.sets(_TEXTS, max_size=4), st.integers(0, 2))
 def test_text_is_told_apart_by_its_bytes_as_by_equality(chunks, words, skipped):
     strings = pa.chunked_array(chunks, pa.string())[skipped:]

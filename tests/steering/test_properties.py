@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support.made_up import noisy
+from support.scope import seeded
 
 import rulegen
 from rulegen.model.bounds import lower_bound
@@ -26,8 +27,6 @@ rule legal: if c is missing then "l" [rows 10, correct 9, bound 75.0%]
 
 default "k"
 """)
-
-quick = settings(derandomize=True, deadline=None, database=None, max_examples=120)
 
 
 @st.composite
@@ -64,7 +63,7 @@ def covered_by(model, rule, table):
     return (replace(model, rules=(rule,)).explain(table).rule_id == rule.id).to_numpy()
 
 
-@quick
+@seeded(120)
 @given(cases())
 def test_limits_hold_and_statistics_are_true(case):
     table, options = case
@@ -85,7 +84,7 @@ def test_limits_hold_and_statistics_are_true(case):
     assert model.default != options.get("focus")
 
 
-@settings(quick, max_examples=50)
+@seeded(50)
 @given(cases())
 def test_kept_rules_stay_on_top_unchanged(case):
     table, options = case
@@ -99,7 +98,7 @@ def test_kept_rules_stay_on_top_unchanged(case):
     assert after[before.rule_id != "default"].equals(before[before.rule_id != "default"])
 
 
-@settings(quick, max_examples=50)
+@seeded(50)
 @given(cases(), st.sampled_from([1, 1.0, 0.1, 250]))
 def test_equal_weights_change_nothing(case, weight):
     table, options = case
@@ -108,7 +107,7 @@ def test_equal_weights_change_nothing(case, weight):
     assert weighted.all_rules == rulegen.learn(table, "y", **options).all_rules
 
 
-@settings(quick, max_examples=25)
+@seeded(25)
 @given(cases())
 def test_threads_change_nothing(case):
     table, options = case

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score, roc_curve
+from support.scope import seeded
 
 import rulegen
 
 BANDS = "decline=5%,refer=15%,approve"
-quick = settings(derandomize=True, deadline=None, database=None, max_examples=20)
 controls = st.fixed_dictionaries(
     {},
     optional={
@@ -73,7 +73,7 @@ def test_auc_and_ks_agree_with_scikit_learn(ranked, weight):
     assert (risk.auc, risk.ks) == pytest.approx((np.trapezoid(true, false), np.max(true - false)))
 
 
-@quick
+@seeded(20)
 @given(controls)
 def test_bands_keep_their_shares_and_their_order(limits):
     model = rulegen.learn(loans(), "y", rank=1, bands=BANDS, **limits)
@@ -84,7 +84,7 @@ def test_bands_keep_their_shares_and_their_order(limits):
     assert_within(model, limits)
 
 
-@quick
+@seeded(20)
 @given(controls, st.sampled_from([0.02, 0.05, 0.3]))
 def test_a_budget_holds(limits, most):
     model = rulegen.learn(loans(), "y", focus=1, max_hit_rate=most, **limits)
@@ -186,7 +186,7 @@ def rises_somewhere(model):
     return (np.diff(risk.to_numpy(float).reshape(-1, 90)) > 0).any()
 
 
-@quick
+@seeded(20)
 @given(
     controls,
     st.sampled_from(

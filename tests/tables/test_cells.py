@@ -2,8 +2,9 @@ import math
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given
 from hypothesis import strategies as st
+from support.scope import seeded
 
 import rulegen
 from rulegen import TableError
@@ -163,7 +164,7 @@ def test_the_frame_can_be_edited(saved):
     assert frame.loc[0, "a"] == 2
 
 
-@settings(derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@seeded(100, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.floats(allow_nan=False), min_size=1, max_size=8), st.sampled_from(["", " "]))
 def test_floats_are_read_exactly(column, numbers, padding):
     assert column([f"{padding}{number!r}" for number in [0.5, *numbers]]) == [0.5, *numbers]

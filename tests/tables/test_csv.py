@@ -8,8 +8,9 @@ import zipfile
 
 import pyarrow as pa
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given
 from hypothesis import strategies as st
+from support.scope import seeded
 
 import rulegen
 from rulegen import OptionError, TableError
@@ -197,7 +198,7 @@ def test_a_bad_option_is_named(read, option):
 CELLS = st.text('ab,"\n é', max_size=6).map(lambda text: f"<{text}>")
 
 
-@settings(derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@seeded(100, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=40), st.sampled_from(["\n", "\r\n"]))
 def test_blocks_may_end_anywhere(read, small_blocks, rows, line_end):
     text = io.StringIO()

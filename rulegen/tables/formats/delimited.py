@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulegen.columns.words import string_buffers
+from rulegen.columns.words import has_any
 from rulegen.errors import TableError, option
 from rulegen.options import Reading
 from rulegen.parallel import in_order, thread_count
@@ -152,9 +152,7 @@ class _Body:
         found, mark = [], rf"\x{{{ord(self.delimiter):x}}}"
         cell = rf"[^\n{mark}]*"
         for before, column in enumerate(cells.columns):
-            if cells.num_columns <= _WIDEST_SWALLOWED and any(
-                b"\n" in string_buffers(chunk)[1].tobytes() for chunk in column.chunks
-            ):
+            if cells.num_columns <= _WIDEST_SWALLOWED and has_any(column, "\n"):
                 after, whole = cells.num_columns - 1 - before, cells.num_columns - 1
                 first, middle, last = (f"{cell}({mark}{cell}){{{count}}}" for count in (after, whole, before))
                 lines = rf"^{first}\n({middle}\n){'+' if whole < 2 else '*'}{last}$"

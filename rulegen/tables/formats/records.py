@@ -24,7 +24,7 @@ _ON_ONE_LINE = rb'"[^"\r\n]*+(?:""[^"\r\n]*+)*+"'
 
 
 class ParsedRows(NamedTuple):
-    """ParsedRows of one width, each with its position in its block."""
+    """Rows of one width, each with its position in its block."""
 
     cells: pa.Table
     positions: np.ndarray

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from hypothesis import HealthCheck, Phase, given, seed, settings
+from support.scope import scaled
 from support.strategies import AWKWARD_NAMES, AWKWARD_TEXTS, rule_lists
 
 import rulegen
@@ -62,9 +63,9 @@ def disagreements(jobs, answers):
 
 
 @cache
-def random_lists(count=40):
+def random_lists():
     """Engines take lists in batches, so these are drawn ahead of the tests."""
-    return [probed(_random_list(number)) for number in range(count)]
+    return [probed(_random_list(number)) for number in range(scaled(40))]
 
 
 def _random_list(number):
