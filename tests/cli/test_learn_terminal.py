@@ -9,6 +9,7 @@ import sys
 
 import pytest
 from support.made_up import noisy
+from support.scope import only_in_the_whole_suite
 
 import rulegen
 
@@ -40,6 +41,7 @@ def read_until(terminal, wanted):
 
 @pytest.mark.parametrize("stage", [b"Compiling", b"Cross-validating"])
 def test_progress_shows_and_ctrl_c_leaves_nothing_behind(command, tmp_path, stage):
+    only_in_the_whole_suite()
     (tmp_path / "out.rules").write_text("as it was")
     environment = {**os.environ, "TERM": "xterm", "COLUMNS": "100"}
     if stage == b"Compiling":
@@ -70,6 +72,7 @@ def test_progress_shows_and_ctrl_c_leaves_nothing_behind(command, tmp_path, stag
 
 
 def test_without_a_terminal_there_is_no_progress(command):
+    only_in_the_whole_suite()
     result = subprocess.run([sys.executable, "-X", "importtime", *command], capture_output=True, check=True)
     imported = {line.rpartition(b"|")[2].strip() for line in result.stderr.splitlines()}
     assert b"numba" in imported

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.scope import only_in_the_whole_suite
 
 import rulegen
 
@@ -81,6 +82,7 @@ def test_termination_leaves_no_file_behind():
 
 
 def test_a_damaged_kernel_cache_is_compiled_again(tmp_path):
+    only_in_the_whole_suite()
     Path("doubling.py").write_text("from rulegen.learning.kernels import kernel\n@kernel\ndef twice(x): return 2 * x")
     program = "import doubling; print(doubling.twice(21))"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}

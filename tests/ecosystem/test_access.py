@@ -9,6 +9,7 @@ import threading
 import pytest
 from pyarrow import parquet
 from support.engines import servers
+from support.scope import only_in_the_whole_suite
 from support.typed_rows import RULES, typed_loans
 
 import rulegen
@@ -151,6 +152,7 @@ def test_ctrl_c_stops_a_query(where, store):
 
 def test_parquet_is_read_under_a_limit_on_addresses(store, tmp_path):
     """Left alone, the libraries' allocators reserve more than this before the first row is read."""
+    only_in_the_whole_suite()
     (tmp_path / "loans.rules").write_text(RULES, "utf-8")
     limited = ["bash", "-c", 'ulimit -v 1800000 && exec "$@"', "bash", sys.executable, "-m", "rulegen"]
     command = [*limited, "evaluate", tmp_path / "loans.rules", store("parquet", LOANS).table]

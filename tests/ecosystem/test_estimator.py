@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
 from support.made_up import noisy
+from support.scope import only_in_the_whole_suite
 from support.typed_rows import typed_loans
 
 import rulegen
@@ -119,6 +120,7 @@ def test_works_in_a_pipeline_a_search_and_a_pickle():
 
 
 def test_the_core_needs_no_optional_package():
+    only_in_the_whole_suite()
     script = """if True:
         import sys
         sys.modules.update(dict.fromkeys(["sklearn", "sqlalchemy", "duckdb", "pyspark"]))

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from support.engines import lists, servers
 from support.engines.lists import parse
+from support.scope import only_in_the_whole_suite
 
 from rulegen import EngineError, ExportError, OptionError
 from rulegen.verification.runtimes import RUNTIMES
@@ -77,6 +78,7 @@ def test_a_value_of_the_wrong_kind_is_an_error(language, row):
 
 
 def test_python_is_clean_under_ruff_and_mypy(tmp_path):
+    only_in_the_whole_suite()
     groups = {
         "plain": [MODEL, parse(""), *(model for model, _ in lists.learned())],
         "awkward": [lists.with_values(lists.TEXTS), lists.with_names(lists.NAMES)],

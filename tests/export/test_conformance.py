@@ -10,7 +10,7 @@ import pytest
 from support.engines import lists
 from support.engines.lists import disagreements, parse, probed
 from support.engines.sql import INTEGERS
-from support.scope import scaled
+from support.scope import only_in_the_whole_suite, scaled
 
 from rulegen import ExportError
 from rulegen.export.sql.dialects import DIALECTS
@@ -255,6 +255,7 @@ def test_a_timestamp_counts_as_its_day(engine):
 
 
 def test_thresholds_of_every_size(engine):
+    only_in_the_whole_suite()
     model, _ = lists.numbers()
     held = tuple(
         rule for rule in model.rules if accepts(engine, replace(model, rules=(rule,)), REFUSALS.get(engine.name, "^$"))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.engines import lists
+from support.scope import only_in_the_whole_suite
 
 from rulegen.export.targets import TARGETS
 
@@ -64,6 +65,7 @@ def test_the_rule_file_is_never_overwritten(run):
 
 
 def test_exporting_loads_no_heavy_library():
+    only_in_the_whole_suite()
     script = f"""
 import sys, rulegen
 for target in {list(TARGETS)}:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from support.engines import lists
-from support.scope import only_in_the_whole_suite
+from support.scope import only_in_the_whole_suite, scaled
 
 import rulegen
 from rulegen.export.sql.dialects import DIALECTS
@@ -78,7 +78,7 @@ def test_a_document_comes_back_rule_for_rule(target, tmp_path):
 
 def test_dmn_comes_back_deciding_alike(tmp_path):
     backs = [(model, rows, back) for model, rows in jobs() if (back := returned(model, tmp_path, "dmn"))]
-    assert len(backs) > 30
+    assert len(backs) > scaled(30)
     for each in backs:
         assert_alike(*each)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import given
-from support.scope import seeded
+from support.scope import only_in_the_whole_suite, seeded
 from support.strategies import any_name, any_text, rule_lists
 
 from rulegen import RuleFileError, RuleList, load
@@ -112,5 +112,6 @@ def test_an_absent_file_gets_the_nearest_name():
 
 
 def test_reading_and_printing_load_no_array_library():
+    only_in_the_whole_suite()
     code = f"import sys, rulegen; str(rulegen.load({str(FROZEN)!r})); print({{'numpy', 'pandas'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

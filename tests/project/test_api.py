@@ -109,6 +109,7 @@ def test_messages_name_only_options_that_exist():
 
 
 def test_the_library_leaves_its_host_as_it_found_it():
+    only_in_the_whole_suite()
     code = f"""
 import resource
 resource.setrlimit(resource.RLIMIT_AS, (1 << 40, 1 << 40))
@@ -127,6 +128,7 @@ assert state() == before
 
 @pytest.mark.parametrize("count", [1, 3])
 def test_threads_governs_reading_and_learning(count, tmp_path):
+    only_in_the_whole_suite()
     pd.concat([noisy(rows=1000)] * 60).to_csv(tmp_path / "large.csv", index=False)
     code = f"""
 import threading, rulegen
@@ -138,6 +140,7 @@ print(threading.active_count() - 1)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It forks.")
 def test_a_forked_process_gets_threads_of_its_own():
+    only_in_the_whole_suite()
     code = """
 import multiprocessing
 from rulegen.parallel import in_order, threads

@@ -25,8 +25,7 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh") or blocks(p, "python")], ids=lambda p: p.name)
 def test_examples_run(page, tmp_path):
-    if page != PAGES[0]:
-        only_in_the_whole_suite()
+    only_in_the_whole_suite()
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for runner, language in ((["bash", "-e", "-c"], "sh"), ([sys.executable, "-c"], "python")):

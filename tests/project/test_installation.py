@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from support.scope import only_in_the_whole_suite
 
 from rulegen.cli import main
 
@@ -23,6 +24,7 @@ def run_python(code, *arguments, **options):
     ids=lambda arguments: arguments[0],
 )
 def test_work_on_a_rule_file_loads_nothing_heavy(arguments, tmp_path):
+    only_in_the_whole_suite()
     (tmp_path / "a.rules").write_text(RULES)
     code = (
         "import sys; from rulegen.cli import main; main(standalone_mode=False);"
@@ -32,6 +34,7 @@ def test_work_on_a_rule_file_loads_nothing_heavy(arguments, tmp_path):
 
 
 def test_kernels_are_cached_where_the_install_cannot_be_written(tmp_path):
+    only_in_the_whole_suite()
     (tmp_path / "__pycache__").touch()  # A file in the folder's place stops even the superuser.
     (tmp_path / "doubling.py").write_text(
         "from rulegen.learning.kernels import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"

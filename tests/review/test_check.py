@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from support.brute_force import all_rows, decide, meets, small_lists
 from support.figures import counted
-from support.scope import seeded
+from support.scope import only_in_the_whole_suite, seeded
 from support.strategies import any_number, rule_lists
 
 from rulegen import check, learn, loads, read_table
@@ -190,6 +190,7 @@ def test_data_without_the_target_shows_idle_rules_and_unseen_values(run, folder)
 
 
 def test_without_data_no_array_library_is_loaded(folder):
+    only_in_the_whole_suite()
     code = (
         "import sys, rulegen; path = 'loans.rules'; rulegen.check(path); str(rulegen.diff(path, path));"
         "str(rulegen.consult(path, {'income': 1})); print({'numpy', 'pandas'} & set(sys.modules))"

@@ -18,6 +18,7 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 from support import browsers
 from support.browsers import MARKUP, find, fits, focus_is_in_sight, texts
+from support.scope import only_in_the_whole_suite
 
 import rulegen
 from rulegen.wording import percent
@@ -60,6 +61,7 @@ def files(folder):
 
 @contextmanager
 def serving(*options):
+    only_in_the_whole_suite()
     command = [sys.executable, "-m", "rulegen", "edit", "a.rules", "t.csv", "--no-browser", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from selenium import webdriver
 from support.scope import only_in_the_whole_suite
 
 MARKUP = "</script><img src=x onerror=alert(1)>'\"&amp;<!--${x}{{x}}"
@@ -13,7 +14,6 @@ _QUIET = """--headless --disable-gpu --disable-quic --no-first-run --disable-bac
 
 def start(name):
     only_in_the_whole_suite()
-    webdriver = pytest.importorskip("selenium.webdriver")
     programs = {"chromium": ("chromium", "chromedriver"), "firefox": ("firefox", "geckodriver")}[name]
     browser, driver = map(shutil.which, programs)
     if not (browser and driver):
