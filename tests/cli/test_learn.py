@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from support.made_up import loans, noisy
+from support.scope import only_in_the_whole_suite
 
 import rulegen
 from rulegen.cli import main
@@ -169,6 +170,7 @@ def test_a_sweep_as_text_and_as_json():
 
 @pytest.mark.parametrize(("name", "opening"), [("a.png", b"\x89PNG"), ("a.SVG", b"<?xml"), ("a.pdf", b"%PDF")])
 def test_a_sweep_draws_the_same_plot_each_time(name, opening):
+    only_in_the_whole_suite()
     noisy().replace({"y": {"k": r"$\k$", "l": r"$\l$"}}).to_csv("data.csv", index=False)
     run(*SWEEP, "--budgets", "1", "--plot", name)
     run(*SWEEP, "--budgets", "1", "-o", f"again{name}")

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 from support.engines import servers
+from support.scope import only_in_the_whole_suite
 from support.typed_rows import typed_loans
 
 import rulegen
@@ -33,6 +34,7 @@ def assert_counts_all_rows(model, rows):
 
 
 def test_a_table_below_the_sample_size_gives_the_file_that_its_rows_do(engine, store):
+    only_in_the_whole_suite()
     expected = rulegen.learn(LOANS, "outcome")
     assert len(expected.used_inputs) == 8
     assert str(learn(store(engine, LOANS))) == str(expected)
@@ -163,6 +165,7 @@ def test_refusals(loans, options, message):
 
 
 def test_a_big_parquet_file_is_sampled_by_default(run, tmp_path, monkeypatch):
+    only_in_the_whole_suite()
     parquet.write_table(LOANS, tmp_path / "loans [1].parquet")
     monkeypatch.setattr("rulegen.learning.stored.DEFAULT_SAMPLE", 500)
     arguments = ("learn", "loans [1].parquet", "--target", "outcome")

@@ -281,6 +281,7 @@ def test_awkward_values_labels_and_comments_stay_text(engine):
 
 
 def test_awkward_names_stay_names_or_are_refused(engine):
+    only_in_the_whole_suite()
     names = [name for name in lists.NAMES if accepts(engine, lists.with_names([name]))]
     assert set(lists.NAMES) - set(names) == set(
         filter(re.compile(REFUSED_NAMES.get(engine.name, "^$")).search, lists.NAMES)

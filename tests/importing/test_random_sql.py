@@ -6,6 +6,7 @@ import random
 
 import pandas as pd
 import pytest
+from support.scope import scaled
 
 import rulegen
 from rulegen.backends.database import connect
@@ -15,7 +16,7 @@ TEXTS = [None, "", "a", "A", "ab", "aba", "ABA", "abba", "a%", "a_b", "b a", "O'
 DAYS = [None, *(datetime.date(2024, 1, day) for day in (1, 2, 31))]
 COLUMNS = {"x": NUMBERS, "y": NUMBERS, "s": TEXTS, "u": TEXTS, "d": DAYS, "e": DAYS, "f": [None, True, False]}
 TYPES = {"x": "float8", "y": "float8", "s": "text", "u": "text", "d": "date", "e": "date", "f": "boolean"}
-SEEDS = 150
+SEEDS = scaled(150)
 SIGNS = ["=", "<>", "<", "<=", ">", ">="]
 
 

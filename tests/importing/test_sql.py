@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from support.scope import only_in_the_whole_suite
 
 import rulegen
 from rulegen import OptionError, RuleFileError
@@ -150,6 +151,7 @@ def test_letter_case_is_as_the_engine_has_it():
 
 
 def test_a_failure_writes_nothing_and_input_past_a_limit_is_refused(run):
+    only_in_the_whole_suite()
     nested = "x"
     for _ in range(14):
         nested = f"NULLIF(COALESCE({nested}, y + 1), z)"

@@ -6,6 +6,7 @@ from collections import Counter
 import numba
 import numpy as np
 import pytest
+from support.scope import scaled
 
 from rulegen.learning.rules import extract
 from rulegen.learning.rules.evidence import UNIT, lay_out, meet_tests
@@ -23,7 +24,7 @@ from rulegen.options import Options
 from rulegen.scoring.matching import pack
 
 ESTIMATE = Options().rule_estimate
-SEEDS = range(12)
+SEEDS = range(scaled(12))
 COLUMNS, SIZE, CLASSES = 5, 70, 3
 
 # Only kernels can call a step, so these are compiled again with a way in from Python.

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from support.scope import only_in_the_whole_suite
 
 import rulegen
 from rulegen.model import format_name, format_value
@@ -105,6 +106,7 @@ def test_a_table_with_nothing_to_split(columns, prune):
 
 
 def test_dates_booleans_and_intervals(run, tmp_path):
+    only_in_the_whole_suite()
     days = pd.date_range("2024-01-01", "2024-03-30")
     pd.DataFrame({"opened": days, "late": days.month == 2}).to_csv(tmp_path / "days.csv", index=False)
     arguments = ("days.csv", "--target", "late", "--intervals")

@@ -3,10 +3,11 @@
 import pytest
 from support import plain_rules, plain_tree
 from support.reference import holds
+from support.scope import scaled
 
 import rulegen
 
-SEEDS = range(30)
+SEEDS = range(scaled(30))
 
 TREES = [
     {},

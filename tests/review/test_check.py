@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from support.brute_force import all_rows, decide, meets, small_lists
 from support.figures import counted
-from support.scope import only_in_the_whole_suite, seeded
+from support.scope import only_in_the_whole_suite, scaled, seeded
 from support.strategies import any_number, rule_lists
 
 from rulegen import check, learn, loads, read_table
@@ -28,7 +28,7 @@ def findings(*tests, default="no"):
 
 def test_dead_and_useless_rules_are_those_that_brute_force_finds():
     seen = Counter()
-    for _, model in small_lists(400):
+    for _, model in small_lists(scaled(400)):
         rows, found = all_rows(model), check(model)
         decisions = [decide(model, row) for row in rows]
         dead = {rule.id for rule in model.rules} - {rule_id for _, rule_id in decisions}
@@ -44,7 +44,7 @@ def test_dead_and_useless_rules_are_those_that_brute_force_finds():
         assert {f.rule for f in found if f.code in NEVER_FIRES} == dead
         assert {f.rule for f in found if f.code == "no-effect"} == useless - dead
         seen.update("several" if "together" in f.message else f.code for f in found)
-    assert min(seen[code] for code in (*NEVER_FIRES, "no-effect", "several")) > 20
+    assert min(seen[code] for code in (*NEVER_FIRES, "no-effect", "several")) > scaled(20)
 
 
 def test_the_rules_that_are_blamed_do_cover_the_dead_one():

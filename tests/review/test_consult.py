@@ -5,12 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.brute_force import all_rows, as_table, decide, small_lists
+from support.scope import scaled
 
 from rulegen import UNKNOWN, OptionError, consult, loads
 
 
 def test_it_agrees_with_predict_and_asks_only_what_can_change_the_deciding_rule():
-    for chance, model in small_lists(120):
+    for chance, model in small_lists(scaled(120)):
         rows = all_rows(model)
         cases = chance.sample(rows, min(len(rows), 8))
         for case, expected in zip(cases, model.explain(as_table(cases)).itertuples(index=False), strict=True):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.brute_force import all_rows, as_table, decide, meets, small_lists
 from support.figures import counted
 from support.made_up import noisy
-from support.scope import scaled, seeded
+from support.scope import only_in_the_whole_suite, seeded
 from support.strategies import rule_lists
 
 from rulegen import OptionError, evaluate, learn, load, read_table
@@ -40,9 +40,10 @@ def assert_matches_counting_by_hand(evaluation, model, rows):
 
 @pytest.mark.parametrize("chunk_rows", [100, 1000])
 def test_every_count_matches_counting_by_hand(monkeypatch, chunk_rows):
+    only_in_the_whole_suite()
     monkeypatch.setattr("rulegen.scoring.counting._CHUNK_BITS", 0)
     monkeypatch.setattr("rulegen.scoring.counting._FEWEST_CHUNK_ROWS", chunk_rows)
-    for chance, model in small_lists(scaled(12)):
+    for chance, model in small_lists(12):
         rows = chance.choices(all_rows(model), k=192)
         rows = [row | {"y": chance.choice([*"pqs", None]), "g": chance.choice("AB")} for row in rows]
         evaluation = evaluate(model, as_table(rows), by="g")
