@@ -3,7 +3,7 @@
 import pytest
 from support import plain_rules, plain_tree
 from support.reference import holds
-from support.scope import scaled
+from support.scope import only_in_the_whole_suite, scaled
 
 import rulegen
 
@@ -35,9 +35,11 @@ LISTS = [
 
 @pytest.fixture
 def both(random_rows, as_options):
-    """Yield, for each seed, the twin and the keywords that make_problem the same problem to rulegen."""
+    """Yield, for each seed, the twin and the keywords that pose the same problem to rulegen."""
 
     def pairs(options):
+        if "intervals" in options:  # They have kernels of their own to compile.
+            only_in_the_whole_suite()
         for seed in SEEDS:
             rows, validation = random_rows(seed)
             if not {"reduced-error", "validation"} & set(options.values()):
