@@ -66,7 +66,7 @@ class Goal:
         """Given each row's chance of each class, return the cost of each answer, up to a constant for the row."""
         if self.has_uneven_costs:
             return np.einsum("ra,ap->rp", chances, self.costs)
-        return chances * -self.class_weights.astype(chances.dtype)
+        return chances * -self.class_weights
 
 
 def set_goal(cases: Cases, aims: Aims) -> Goal:

@@ -36,7 +36,7 @@ def synthesize(sample: Sample, random: np.random.Generator) -> Block | None:
     codes, chances = made
     costs = sample.problem.goal.expected_costs(chances)
     cheapest = np.partition(costs, 1, axis=1)
-    return Block(codes, costs.argmin(axis=1), (cheapest[:, 1] - cheapest[:, 0]).astype(float), 0.0)
+    return Block(codes, costs.argmin(axis=1), cheapest[:, 1] - cheapest[:, 0], 0.0)
 
 
 def rate_blocks(sample: Sample, random: np.random.Generator) -> list[Block]:
@@ -80,7 +80,7 @@ def _voted_rows(
     trees = min(max(_ROWS_A_GROVE // real, _FEWEST_TREES), _MOST_TREES)
 
     def votes_of_grove(random: np.random.Generator) -> np.ndarray:
-        votes = np.zeros((count, sample.classes), np.float32)
+        votes = np.zeros((count, sample.classes))
         for _ in range(trees):
             drawn = (
                 random.integers(real, size=real)

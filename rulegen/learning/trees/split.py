@@ -122,7 +122,7 @@ def choose_column(data: Encoded, cases: np.ndarray, counts: np.ndarray, growth: 
             total_gain += splits[column].gain
 
     least_gain = 0.0 if not growth.by_ratio else total_gain / valid if valid else np.inf
-    best, best_worth = NO_COLUMN, -EPSILON
+    best, best_worth = widened(NO_COLUMN), -EPSILON
     for index in range(drawn):
         split = splits[order[index]]
         if split.gain > least_gain - EPSILON and split.info > (EPSILON if growth.by_ratio else 0.0):
