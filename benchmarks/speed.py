@@ -15,6 +15,8 @@ from tables import LARGE_ROWS, geometric_mean, read_folder
 import rulegen
 
 PEERS = {"learn": "c50", "tree": "cart", "predict": "duckdb", "on objects": "duckdb on objects"}
+# Scoring takes milliseconds, so one stall would move a median of three.
+_SCORINGS = 7
 
 
 def beside_peers(table: pd.DataFrame, rscript: str) -> dict[str, float]:
@@ -33,10 +35,10 @@ def beside_peers(table: pd.DataFrame, rscript: str) -> dict[str, float]:
         "c50": by_c50(table, [np.zeros(len(table), bool)], rscript).seconds[0],
         "tree": seconds(lambda: rulegen.tree(table, target)),
         "cart": seconds(lambda: DecisionTreeClassifier().fit(inputs, labels), repeats=1),
-        "predict": seconds(lambda: model.predict(arrow)),
-        "duckdb": seconds(lambda: database.sql(query + "arrow").to_arrow_table()),
-        "on objects": seconds(lambda: model.predict(objects)),
-        "duckdb on objects": seconds(lambda: database.sql(query + "objects").df()),
+        "predict": seconds(lambda: model.predict(arrow), _SCORINGS),
+        "duckdb": seconds(lambda: database.sql(query + "arrow").to_arrow_table(), _SCORINGS),
+        "on objects": seconds(lambda: model.predict(objects), _SCORINGS),
+        "duckdb on objects": seconds(lambda: database.sql(query + "objects").df(), _SCORINGS),
     }
 
 
