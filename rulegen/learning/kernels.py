@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 
@@ -101,13 +102,31 @@ def _lowest_bit(_context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), emit
 
 
-def _instruction(emit: Callable[[Any, Any], Any], in_python: Callable[[int], int]) -> Callable[[Any], int]:
-    """Return one instruction of the processor or, under NUMBA_DISABLE_JIT, the same in Python."""
-    return (lambda word: in_python(int(word))) if numba.config.DISABLE_JIT else intrinsic(emit)
+def _bits_between(_context: Any, codes: Any, low: Any, high: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        lanes = ir.VectorType(context.get_data_type(codes.dtype), 64)
+        first = context.make_array(codes)(context, builder, arguments[0]).data
+        batch = builder.load(builder.bitcast(first, lanes.as_pointer()), align=1)
+        ends = (builder.insert_element(lanes(None), end, ir.IntType(32)(0)) for end in arguments[1:])
+        lows, highs = (builder.shuffle_vector(end, end, ir.VectorType(ir.IntType(32), 64)(None)) for end in ends)
+        inside = builder.icmp_unsigned("<=", builder.sub(batch, lows), builder.sub(highs, lows))
+        return builder.bitcast(inside, ir.IntType(64))
+
+    return numba.uint64(codes, codes.dtype, codes.dtype), emit
 
 
-count_bits = _instruction(_count_bits, int.bit_count)
-lowest_bit = _instruction(_lowest_bit, lambda word: (word & -word).bit_length() - 1)
+def _instruction(emit: Callable[..., Any], in_python: Callable[..., R]) -> Callable[..., R]:
+    """Return instructions that Numba would not choose itself or, under NUMBA_DISABLE_JIT, the same in Python."""
+    return in_python if numba.config.DISABLE_JIT else intrinsic(emit)
+
+
+count_bits = _instruction(_count_bits, lambda word: int(word).bit_count())
+lowest_bit = _instruction(_lowest_bit, lambda word: (int(word) & -int(word)).bit_length() - 1)
+# Of 64 codes that lie side by side, those from `low` to `high`, as the bits of a word.
+bits_between = _instruction(
+    _bits_between,
+    lambda codes, low, high: np.packbits((low <= codes) & (codes <= high), bitorder="little").view("<u8")[0],
+)
 
 
 @inlined

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.kernels import ONE, WORDS_A_LINE, bitsets, count_bits, inlined, kernel, subroutine
+from rulegen.learning.kernels import ONE, WORDS_A_LINE, bits_between, bitsets, count_bits, inlined, kernel, subroutine
 from rulegen.learning.rules.extract import NO_SET, Tests
 from rulegen.learning.sample import Block
 from rulegen.parallel import each_slice
@@ -105,12 +105,11 @@ def _meet_each(codes: np.ndarray, tests: np.ndarray, sets: np.ndarray, meets: np
 
 @subroutine
 def meet(codes: np.ndarray, test: np.record, sets: np.ndarray, passed: np.ndarray) -> None:
-    low, span, members = np.uint32(test.low), np.uint32(test.high - test.low), sets[max(test.set, 0) :]
+    members = sets[max(test.set, 0) :]
     for word in range(len(passed)):
         batch, bits = codes[test.column, 64 * word : 64 * word + 64], np.uint64(0)
         if test.set == NO_SET:
-            for row in range(len(batch)):
-                bits |= np.uint64(np.uint32(batch[row] - low) <= span) << np.uint64(row)
+            bits = bits_between(batch, test.low, test.high)
         elif test.high < 64:  # A set of one word stays in a register.
             for row in range(len(batch)):
                 bits |= ((members[0] >> np.uint64(batch[row])) & ONE) << np.uint64(row)

@@ -4,8 +4,8 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from rulegen.learning.kernels import bitsets, count_bits, estimated_accuracy, inlined, kernel, subroutine
-from rulegen.learning.rules.evidence import UNIT, Evidence
+from rulegen.learning.kernels import ZERO, bitsets, count_bits, estimated_accuracy, kernel, subroutine
+from rulegen.learning.rules.evidence import UNIT, Evidence, weigh_both
 from rulegen.learning.rules.extract import CodedRules, Tests
 from rulegen.options import Estimate
 from rulegen.parallel import each_slice
@@ -92,8 +92,12 @@ def _count_without_each(
     """Count the rows with the label, and all rows: of the whole rule, and then of the rule without each test."""
     for index in range(len(tests) + 1):
         counts[index, 0] = counts[index, 1] = 0
-    for start in range(0, len(evidence.present), _BLOCK):
-        present, weights = evidence.present[start : start + _BLOCK], evidence.free_weights[start : start + _BLOCK]
+    own_start, own_end, start = evidence.starts[label], evidence.starts[label + 1], ZERO
+    while start < len(evidence.present):
+        # A block has the label on all its rows or on none.
+        edge = own_start if start < own_start else own_end if start < own_end else len(evidence.present)
+        end = min(start + _BLOCK, edge)
+        present, weights = evidence.present[start:end], evidence.free_weights[start:end]
         # The rows that meet every test, and those that fail at most one.
         every, nearly = scratch[0, : len(present)], scratch[1, : len(present)]
         passed = meets[tests[0], start:] if len(tests) % 2 else present
@@ -104,19 +108,13 @@ def _count_without_each(
             for word in range(len(every)):
                 both, either, whole = first[word] & second[word], first[word] | second[word], every[word]
                 every[word], nearly[word] = whole & both, nearly[word] & both | whole & either
-        own = slice(max(evidence.starts[label] - start, 0), max(evidence.starts[label + 1] - start, 0))
+        covered = weigh_both(every, every, weights)
         for index in range(len(tests) + 1):
-            passed = meets[tests[index - 1], start:] if index else nearly
-            rows = _weigh_spared(every, nearly, passed, weights)
+            rows = covered
+            if index:
+                passed = meets[tests[index - 1], start:]
+                for word in range(len(weights)):
+                    rows += count_bits(nearly[word] & ~passed[word]) * weights[word]
+            counts[index, 0] += rows * (own_start <= start < own_end)
             counts[index, 1] += rows
-            if len(weights[own]) < len(weights):
-                rows = _weigh_spared(every[own], nearly[own], passed[own], weights[own])
-            counts[index, 0] += rows
-
-
-@inlined
-def _weigh_spared(every: np.ndarray, nearly: np.ndarray, passed: np.ndarray, weights: np.ndarray) -> int:
-    total = 0
-    for word in range(len(weights)):
-        total += count_bits(every[word] | nearly[word] & ~passed[word]) * weights[word]
-    return total
+        start = end
