@@ -1,20 +1,14 @@
 """How an option is declared and checked, and how a group of options becomes the signature of a public function."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields
 from functools import wraps
 from numbers import Integral, Real
-from typing import Any, ClassVar, ParamSpec, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 from rulegen.errors import Mention, OptionError, did_you_mean
 from rulegen.parallel import threads
-
-P = ParamSpec("P")
-R = TypeVar("R")
-Group = TypeVar("Group", bound="Checked")
 
 
 @dataclass(frozen=True)
@@ -79,7 +73,7 @@ def declarations(group: type[Checked]) -> Iterator[tuple[str, Any, Declaration]]
     return ((each.name, each.default, each.metadata[Declaration]) for each in fields(group) if each.metadata)
 
 
-def taking(arguments: Callable[P, Group]) -> Callable[[Callable[[Group], R]], Callable[P, R]]:
+def taking[**P, Group: Checked, R](arguments: Callable[P, Group]) -> Callable[[Callable[[Group], R]], Callable[P, R]]:
     """Make a public function whose parameters, for editors and `help` too, are the fields of a dataclass.
 
     The function gets them checked, as one object, and runs on as many threads as they allow.

@@ -7,7 +7,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, cast
 
 from rulegen.errors import Mention, OptionError, option
 from rulegen.files import PathLike
@@ -49,8 +49,8 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-Table: TypeAlias = Frame | PathLike
-Types: TypeAlias = Mapping[str, Kind | str]
+type Table = Frame | PathLike
+type Types = Mapping[str, Kind | str]
 
 
 @dataclass(eq=False, kw_only=True)

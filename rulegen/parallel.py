@@ -10,12 +10,9 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from threading import Event, Thread
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 from rulegen.errors import in_shell
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _WORDS_A_SLICE = 1 << 21
 # Below this many rows, handing a column to a thread costs more than it saves.
@@ -55,7 +52,7 @@ def _executor(size: int, _process: int) -> ThreadPoolExecutor:
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def thread_count() -> int:
@@ -63,7 +60,7 @@ def thread_count() -> int:
     return _pool.get().size
 
 
-def in_order(work: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
+def in_order[T, R](work: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
     """Yield the result for each item, while the pool works on at most `ahead` later ones."""
     pool = _pool.get()
     if pool.executor is None:
@@ -83,7 +80,7 @@ def in_order(work: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator
             future.cancel()
 
 
-def each(stage: str | None, work: Callable[[T], R], items: Iterable[T], at_once: float = math.inf) -> list[R]:
+def each[T, R](stage: str | None, work: Callable[[T], R], items: Iterable[T], at_once: float = math.inf) -> list[R]:
     """Return the result for each item, and report the progress. Of several errors, the first item's is raised.
 
     The caller takes items too, as waking a thread can take longer than an item does.
@@ -117,7 +114,7 @@ def each(stage: str | None, work: Callable[[T], R], items: Iterable[T], at_once:
     return [results[at] for at in range(count)]
 
 
-def _submit(pool: _Pool, work: Callable[[T], R], item: T) -> Future[R]:
+def _submit[T, R](pool: _Pool, work: Callable[[T], R], item: T) -> Future[R]:
     def alone() -> R:
         # A thread of the pool that waited for the pool could wait for ever.
         _pool.set(pool._replace(executor=None))
@@ -126,17 +123,17 @@ def _submit(pool: _Pool, work: Callable[[T], R], item: T) -> Future[R]:
     return cast(ThreadPoolExecutor, pool.executor).submit(copy_context().run, alone)
 
 
-def each_slice(stage: str | None, work: Callable[[slice], R], count: int, words_each: int) -> list[R]:
+def each_slice[R](stage: str | None, work: Callable[[slice], R], count: int, words_each: int) -> list[R]:
     """Share out `count` items in slices that are worth a thread's while, yet end within milliseconds."""
     step = max(1, _WORDS_A_SLICE // max(words_each, 1))
     return each(stage, work, (slice(start, start + step) for start in range(0, count, step)))
 
 
-def each_column(work: Callable[[T], R], columns: Iterable[T], row_count: int) -> list[R]:
+def each_column[T, R](work: Callable[[T], R], columns: Iterable[T], row_count: int) -> list[R]:
     return list(map(work, columns)) if row_count < _ROWS_FOR_THREADS else each(None, work, columns)
 
 
-def interruptibly(work: Callable[[], R], cancel: Callable[[], object] | None = None) -> R:
+def interruptibly[R](work: Callable[[], R], cancel: Callable[[], object] | None = None) -> R:
     """Do work that writes no file, and raise KeyboardInterrupt on Ctrl-C without waiting for it.
 
     Python hears a signal only between its own instructions, and a kernel, the compiler or a query may run for long.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, overload
 
 from rulegen.export.documents.html import render_html
 from rulegen.export.targets import Export, render_export
@@ -27,10 +27,9 @@ class _SparkFrame(Protocol):
     def selectExpr(self, *expressions: Any) -> Any: ...
 
 
-_Rows: TypeAlias = "pd.DataFrame | _ArrowTable | PathLike"
+type _Rows = pd.DataFrame | _ArrowTable | PathLike
 # A pandas Series or DataFrame, or a Spark frame: the overloads say which.
-_Scored: TypeAlias = Any
-SparkFrame = TypeVar("SparkFrame", bound=_SparkFrame)
+type _Scored = Any
 
 
 @dataclass(eq=False)
@@ -69,7 +68,7 @@ class RuleList(DecisionList):
     @overload
     def predict(self, /, table: _Rows, **reading: Any) -> pd.Series: ...
     @overload
-    def predict(self, /, table: SparkFrame, *, outputs: Iterable[str] = ()) -> SparkFrame: ...
+    def predict[SparkFrame: _SparkFrame](self, /, table: SparkFrame, *, outputs: Iterable[str] = ()) -> SparkFrame: ...
     @taking(Scoring)  # type: ignore[misc]
     def predict(call: Scoring) -> _Scored:
         """Return each row's label, as a Series on the table's index. A Spark frame gains the column `prediction`.
@@ -83,7 +82,7 @@ class RuleList(DecisionList):
     @overload
     def explain(self, /, table: _Rows, *, outputs: Iterable[str] = (), **reading: Any) -> pd.DataFrame: ...
     @overload
-    def explain(self, /, table: SparkFrame, *, outputs: Iterable[str] = ()) -> SparkFrame: ...
+    def explain[SparkFrame: _SparkFrame](self, /, table: SparkFrame, *, outputs: Iterable[str] = ()) -> SparkFrame: ...
     @taking(Scoring)  # type: ignore[misc]
     def explain(call: Scoring) -> _Scored:
         """Return a DataFrame of each row's `prediction` and the `rule_id` that decided it. A Spark frame gains both."""

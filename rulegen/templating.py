@@ -1,7 +1,5 @@
 """The Jinja environment that the printer, the exports and the report share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any

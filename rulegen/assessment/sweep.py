@@ -1,5 +1,7 @@
 """Cross-validated scores for lists of several sizes, as a table and a plot from which to pick a budget."""
 
+from __future__ import annotations
+
 import io
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -80,7 +82,7 @@ class Sweep:
             "steps": [{"options": step.options, **step.result.as_dict()} for step in self.steps],
         }
 
-    def plot(self, path: PathLike | None = None) -> "Figure":
+    def plot(self, path: PathLike | None = None) -> Figure:
         """Return a matplotlib figure of the scores against the size of the list, and save it if a path is given."""
         name = None if path is None else plot_format(path)
         figure = _draw(self)
@@ -117,7 +119,7 @@ def sweep_over(problem: Problem, budgets: Iterable[int] | None, folds: int) -> S
         raise OptionError(f"{option.budgets} needs at least one number of rules.")
     for setting in settings:  # A budget that cannot be met is no fault of one fold.
         problem.with_options(**setting)
-    return Sweep(tuple(map(SweepStep, settings, validate(problem, folds, settings))))
+    return Sweep(tuple(map(SweepStep, settings, validate(problem, folds, settings), strict=True)))
 
 
 def _ladder(problem: Problem) -> list[dict[str, Any]]:
@@ -154,7 +156,7 @@ def _require_matplotlib() -> None:
         raise OptionError(f"a plot needs matplotlib. {install('plot')}")
 
 
-def _draw(sweep: Sweep) -> "Figure":
+def _draw(sweep: Sweep) -> Figure:
     """Give the chief measures of the goal a panel each. Without pyplot, no screen or global state is needed."""
     _require_matplotlib()
     from matplotlib.figure import Figure
@@ -172,7 +174,7 @@ def _draw(sweep: Sweep) -> "Figure":
     return figure
 
 
-def _save(figure: "Figure", path: PathLike, name: str) -> None:
+def _save(figure: Figure, path: PathLike, name: str) -> None:
     from matplotlib import rc_context
 
     picture = io.BytesIO()
@@ -181,7 +183,7 @@ def _save(figure: "Figure", path: PathLike, name: str) -> None:
     write_file(path, picture.getvalue())
 
 
-def _draw_measure(axes: "Axes", sweep: Sweep, measure: Measure) -> None:
+def _draw_measure(axes: Axes, sweep: Sweep, measure: Measure) -> None:
     from matplotlib.ticker import PercentFormatter
 
     steps = [step for step in sweep.steps if getattr(step.result.score, measure) is not None]
@@ -198,7 +200,7 @@ def _draw_measure(axes: "Axes", sweep: Sweep, measure: Measure) -> None:
     axes.grid(alpha=0.3)
 
 
-def _label_sizes(axes: "Axes", most: float) -> None:
+def _label_sizes(axes: Axes, most: float) -> None:
     from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
     axes.set_xlabel("Rules in the list")

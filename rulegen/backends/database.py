@@ -5,7 +5,7 @@ import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -172,7 +172,7 @@ class _Alchemy(Database):
         if self.dialect == "sqlite":
             file = _existing_file(url)
             # In the mode `ro`, a file with a write-ahead log would be left with two more files beside it.
-            address = f"{sqlite_uri(file.resolve())}?mode=rw" if file else "file::memory:"
+            address = f"{sqlite_uri(file.resolve().as_uri())}?mode=rw" if file else "file::memory:"
             url, options["creator"] = sqlalchemy.make_url("sqlite://"), lambda: _open_sqlite(address)
         elif not self.is_warehouse:
             driver = url.drivername.partition("+")[2] or _SCHEMES[url.get_backend_name()][1]
@@ -229,9 +229,9 @@ def packed(cells: Record) -> pd.Series:
     return pd.Series(cells, dtype=object)
 
 
-def sqlite_uri(file: PurePath) -> str:
+def sqlite_uri(file_uri: str) -> str:
     """SQLite takes no host in a URI, so the server of a UNC path stays in the path."""
-    return re.sub(r"^file://(?!/)", "file:////", file.as_uri())
+    return re.sub(r"^file://(?!/)", "file:////", file_uri)
 
 
 def _open_sqlite(address: str) -> sqlite3.Connection:
@@ -250,7 +250,7 @@ def _parse(url: str) -> Any:
         raise EngineError(f'Databases need the package "sqlalchemy". {install("db")}') from None
     try:
         parsed = make_url(url)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise EngineError(
             f"{option.db} is not a database URL. Write one such as sqlite:///sales.db or postgresql://user:password@host/name."
         ) from None

@@ -6,6 +6,7 @@ the rows by that pattern and returns the size of each group. Any order or subset
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -143,7 +144,7 @@ def _words(writer: SqlWriter, rules: Sequence[Rule]) -> list[str]:
         f"CASE WHEN {writer.where(rule.conditions)} THEN {1 << position % _RULES_A_WORD} ELSE 0 END"
         for position, rule in enumerate(rules)
     ]
-    words = [" + ".join(bits[first : first + _RULES_A_WORD]) for first in range(0, len(bits), _RULES_A_WORD)]
+    words = [" + ".join(word) for word in batched(bits, _RULES_A_WORD, strict=False)]
     guards = "".join(f"WHEN {test} THEN {failure} " for test, failure in writer.guards())
     return [f"CASE {guards}ELSE {words[0]} END", *words[1:]] if guards else words
 

@@ -100,7 +100,7 @@ def _query(table: StoredTable, names: Sequence[str], chance: str, seed: int) -> 
         # To number the rows, MySQL would first copy the whole table. Its seeded RAND repeats as well as they would.
         return f"SELECT {', '.join(values)} FROM {table.source} WHERE RAND({first}) < {chance}"
     aliases = [f"c{at}" for at in range(len(names))]
-    named = ", ".join(map("{} AS {}".format, values, aliases))
+    named = ", ".join(map("{} AS {}".format, values, aliases, strict=True))
     numbered = f"SELECT {named}, {chance} AS chance, {table.position} AS place FROM {table.source}"
     # Under a random quadratic, the draws of any three rows are independent.
     place = f"(place % {_PRIME})"

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from rulegen.parallel import each, each_column
 
 _TEXT_DTYPE = pd.StringDtype("pyarrow", na_value=np.nan)
 
-Values: TypeAlias = np.ndarray | pa.ChunkedArray
+type Values = np.ndarray | pa.ChunkedArray
 
 _BOOLEANS = (False, True)
 # Comparing Arrow's view of every string with a few short words beats hashing it. Views reach only so far into the text.
@@ -86,7 +86,7 @@ def values_of(name: str, series: pd.Series, kind: Kind | None = None) -> Values:
         return _spelled(series)
     try:
         values = pa.array(series.to_numpy() if dtype == np.dtype(object) else series.array, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+    except pa.ArrowException, OverflowError, TypeError, ValueError:
         # Objects of several types are typed like the cells of a workbook, so a word among numbers is an error.
         text = _spelled(series)
         typed = text if kind else read_cells(text, None, Origin(name))

@@ -48,7 +48,7 @@ class Pieces:
         ).T.ravel()
         self._lengths = np.array(list(map(len, spelled)))
 
-    def found_in(self, texts: pa.Array) -> "Finds":
+    def found_in(self, texts: pa.Array) -> Finds:
         """Return every place at which a text has a piece. A null text has none."""
         offsets, characters = string_buffers(texts.fill_null("") if texts.null_count else texts)
         firsts = np.unique(np.searchsorted(offsets, np.arange(0, max(len(characters), 1), _BYTES_AT_ONCE)))

@@ -75,7 +75,7 @@ def distribution(column: Column, is_hit: np.ndarray, test: Condition, known: Seq
     ends = [from_held(float(edge), column.kind) for edge in (*edges, edges[-1])]
     is_below = [*(end <= test.value for end in ends[:-1]), False] if test.operator in LIMITS else []  # type: ignore[operator]
     passes = [below == (test.operator in UPPER_LIMITS) for below in is_below] or [True] * len(ends)
-    return Distribution(list(map(Bar, ends, rows.tolist(), hits.tolist(), passes)), missing)
+    return Distribution(list(map(Bar, ends, rows.tolist(), hits.tolist(), passes, strict=True)), missing)
 
 
 def _counts(codes: np.ndarray, is_hit: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from rulegen.errors import ExportError, Mention, OptionError
 from rulegen.export.quoting import one_line
@@ -13,11 +13,10 @@ from rulegen.model.conditions import conjunction_count, conjunctions
 from rulegen.model.formulas import is_days
 from rulegen.wording import listed
 
-T = TypeVar("T")
 _MOST_ROWS_A_RULE = 1000
 
 
-def form_of(condition: Condition, forms: Mapping[Operator, T], target: str) -> T:
+def form_of[T](condition: Condition, forms: Mapping[Operator, T], target: str) -> T:
     """Return a target's own form of a condition's operator. One that it lacks is refused by name."""
     if condition.operator not in forms:
         raise ExportError(f'{target} cannot express "{condition.operator}", as in {one_line(str(condition))}.')

@@ -31,7 +31,7 @@ class Found:
     default: int | None
 
     @cached_property
-    def decoder(self) -> "Decoder":
+    def decoder(self) -> Decoder:
         return Decoder(self.sample, self.tests, rounds=self.sample.problem.options.method == "compact")
 
     def decoded(self) -> list[Rule]:

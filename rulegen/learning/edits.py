@@ -71,7 +71,7 @@ class Edit:
         """The conditions that the list gains."""
         return len(self.new.tests if self.new else ()) - len(self.old.tests) * (self.change is not Change.ADD_RULE)
 
-    def named_for(self, model: DecisionList) -> "Edit":
+    def named_for(self, model: DecisionList) -> Edit:
         """Give a new rule an id that the list has never had."""
         return (
             replace(self, new=replace(self.new, id=f"R{last_number(model) + 1}"))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -14,9 +14,6 @@ from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 
 from rulegen.model import bounds
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 # Kernels get their memory from the caller and never allocate. Without Numba's reference counting (_nrt) they
 # compile in half the time, and passing an array costs nothing. That flag is private, as is the cache's class, so
@@ -48,7 +45,7 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile a loop that Python calls. It is cached beside its source or, failing that, in the user's cache."""
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(function)  # Compiled arithmetic wraps and divides in silence.
@@ -59,12 +56,12 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return compiled
 
 
-def subroutine(function: Callable[P, R]) -> Callable[P, R]:
+def subroutine[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile a part that only kernels call. It is cached inside them."""
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
-def inlined(function: Callable[P, R]) -> Callable[P, R]:
+def inlined[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile a part so small that a call would cost more than its work."""
     return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
 
@@ -115,7 +112,7 @@ def _bits_between(_context: Any, codes: Any, low: Any, high: Any) -> Any:
     return numba.uint64(codes, codes.dtype, codes.dtype), emit
 
 
-def _instruction(emit: Callable[..., Any], in_python: Callable[..., R]) -> Callable[..., R]:
+def _instruction[R](emit: Callable[..., Any], in_python: Callable[..., R]) -> Callable[..., R]:
     """Return instructions that Numba would not choose itself or, under NUMBA_DISABLE_JIT, the same in Python."""
     return in_python if numba.config.DISABLE_JIT else intrinsic(emit)
 

@@ -100,7 +100,7 @@ class Problem:
         """Return a column's name as the kept rules spell it."""
         return next((name for name, own in self.training.reserved.items() if own.name == column), column)
 
-    def take(self, rows: np.ndarray) -> "Problem":
+    def take(self, rows: np.ndarray) -> Problem:
         """Return the same problem on these rows alone, as for a fold of cross-validation."""
         training = self.training.take(rows)
         training = replace(training, columns=tuple(map(_without_absent_values, training.columns)))
@@ -108,7 +108,7 @@ class Problem:
             training, self.options, self.kept, self.held[rows] if self.options.has_validation_table else None
         )
 
-    def with_options(self, **changes: Any) -> "Problem":
+    def with_options(self, **changes: Any) -> Problem:
         """Return the problem under other limits or another simplicity."""
         options = replace(self.options, **changes)
         _check_kept(self.kept, self.training, options)

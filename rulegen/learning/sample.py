@@ -142,7 +142,7 @@ class Sample:
         labels = self.learning_labels
         return len(self.data.columns) > 0 and len(labels) > 0 and labels.min() != labels.max()
 
-    def under(self, options: Options) -> "Sample":
+    def under(self, options: Options) -> Sample:
         return replace(self, problem=replace(self.problem, options=options))
 
     def costs(self, rows: np.ndarray) -> np.ndarray | float:

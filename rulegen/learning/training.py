@@ -86,7 +86,7 @@ class Training:
             return replace(condition, column=search.column)
         return search if condition.holds(True) else replace(search, operator=search.operator.opposite)
 
-    def take(self, row_positions: np.ndarray) -> "Training":
+    def take(self, row_positions: np.ndarray) -> Training:
         """Return these rows alone. Classes and categories keep their codes, even those that no longer occur."""
         return replace(
             self,

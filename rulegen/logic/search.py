@@ -171,7 +171,7 @@ class RuleSearch:
         return [{**box, name: cells & admitted}, outside] if two >> rule & 1 else [outside]
 
     @cached_property
-    def _columns(self) -> dict[Any, "_Column"]:
+    def _columns(self) -> dict[Any, _Column]:
         if len(self.boxes) * sum(len(axis.samples) for axis in self.space.axes.values()) > _MOST_RULES_TIMES_CELLS:
             raise OutOfEffortError
         tests: dict[Any, dict[int, int]] = defaultdict(dict)

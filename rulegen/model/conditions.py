@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from itertools import chain, product
-from typing import Any, TypeVar
+from typing import Any
 
 from rulegen.errors import ModelError
 from rulegen.model.values import Kind, Value, folded, format_name, format_value, typed_spelling
@@ -52,7 +52,7 @@ class Operator(StrEnum):
         return Operand.SET if self in (Operator.IN, Operator.NOT_IN) else Operand.VALUE
 
     @cached_property
-    def opposite(self) -> "Operator":
+    def opposite(self) -> Operator:
         """The test that passes just the values that this one fails."""
         return next(pair[pair[0] is self] for pair in _OPPOSITES if self in pair)
 
@@ -118,7 +118,7 @@ class Condition:
         return (self.column, str(self.operator), *sorted(set(map(typed_spelling, self.plain.values))))
 
     @cached_property
-    def plain(self) -> "Condition":
+    def plain(self) -> Condition:
         """The same test of text as it is read: in small letters for `any case`, and a limit as the set it admits."""
         operator, value = (Operator.IN, self.admitted) if self.order else (self.operator, self.value)
         if self.any_case and value is not None:
@@ -175,7 +175,7 @@ class Condition:
 class AnyOf:
     """Alternatives joined by `or`. It holds if all the conditions of one of them do."""
 
-    alternatives: tuple[tuple["Clause", ...], ...]
+    alternatives: tuple[tuple[Clause, ...], ...]
 
     def __post_init__(self) -> None:
         if len(self.alternatives) < 2 or not all(isinstance(each, tuple) and each for each in self.alternatives):
@@ -195,7 +195,6 @@ class AnyOf:
 
 # What a rule joins with `and`.
 Clause = Condition | AnyOf
-T = TypeVar("T")
 
 
 def is_lone_choice(clauses: Sequence[Clause]) -> bool:
@@ -207,7 +206,7 @@ def any_of(alternatives: Sequence[Sequence[Clause]]) -> tuple[Clause, ...]:
     return tuple(alternatives[0]) if len(alternatives) == 1 else (AnyOf(tuple(map(tuple, alternatives))),)
 
 
-def combined(clauses: Iterable[Clause], test: Callable[[Condition], T], every: Callable, some: Callable) -> T:
+def combined[T](clauses: Iterable[Clause], test: Callable[[Condition], T], every: Callable, some: Callable) -> T:
     """Work out some clauses, given what a test comes to, and what `and` and `or` make of their parts."""
     return every(
         [

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self, TypeVar, cast
+from typing import NamedTuple, Self, cast
 
 from rulegen.model.conditions import LIMITS, SEARCHES, Clause, Condition, rewritten_tests, tests_in
 from rulegen.model.figures import USUAL_SMOOTHING, Decisions, Statistics, digest, is_outdated, seal_of
@@ -17,7 +17,6 @@ from rulegen.model.values import Kind, Label, Row, Value, kind_of, typed_spellin
 FORMAT_VERSION = 2
 # The setting that keeps the id of a dropped rule from being given to another.
 LAST_ID = "last_id"
-Listed = TypeVar("Listed", bound="DecisionList")
 # The comment with which a learned file opens.
 FIRST_MATCH_REMARK = " The first rule that matches decides."
 
@@ -52,7 +51,7 @@ class DecisionList:
         object.__setattr__(self, "lets", tuple(self.lets))
         object.__setattr__(self, "rules", tuple(_as_inputs_read(self.rules, self.inputs)))
         validate(self)
-        checked = tuple(map(_with_seals_checked, self.all_rules, self._counted))
+        checked = tuple(map(_with_seals_checked, self.all_rules, self._counted, strict=True))
         vars(self).update(rules=checked[:-1], all_rules=checked)
 
     @cached_property
@@ -179,7 +178,7 @@ class DecisionList:
         return fresh
 
     @cached_property
-    def _counted(self) -> list["_Counted"]:
+    def _counted(self) -> list[_Counted]:
         """What each rule's figures count."""
         readings: dict[str, tuple[object, ...]] = {
             name: (
@@ -214,7 +213,7 @@ def last_number(model: DecisionList, ids: Iterable[str] = ()) -> int:
     return max([0, *recorded, *(int(number[1]) for number in numbers if number)])
 
 
-def remembering_ids(model: Listed, earlier: DecisionList) -> Listed:
+def remembering_ids[Listed: "DecisionList"](model: Listed, earlier: DecisionList) -> Listed:
     """Return a list that records the highest id of an earlier version, if it no longer shows that itself."""
     if last_number(model) >= last_number(earlier):
         return model

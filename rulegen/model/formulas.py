@@ -20,8 +20,8 @@ class Operation:
     """One of `+ - * /`, with a formula on each side."""
 
     sign: str
-    left: "Formula"
-    right: "Formula"
+    left: Formula
+    right: Formula
 
 
 # Text is the name of an input.

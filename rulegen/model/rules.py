@@ -1,12 +1,10 @@
 """The parts of a rule list: its inputs and rules, with their comments and figures."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
-from typing import TypeVar, cast
+from typing import cast
 
 from rulegen.model.conditions import Clause, Condition, combined, rewritten_tests, tests_in
 from rulegen.model.english import sentence
@@ -14,7 +12,6 @@ from rulegen.model.figures import Decisions, Statistics
 from rulegen.model.values import Kind, Label, Row, Value, folded, kind_of
 
 DEFAULT_RULE_ID = "default"
-V = TypeVar("V")
 
 
 @dataclass(frozen=True)
@@ -79,7 +76,7 @@ class Cleaning:
             return self.meanings.get(value, value)
         return None if value in self.missing else value
 
-    def cased(self, value: V) -> V:
+    def cased[V](self, value: V) -> V:
         """Return a value with only its letter case settled."""
         return cast(V, folded(value)) if self.any_case and isinstance(value, str) else value
 

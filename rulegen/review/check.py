@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 NEVER_FIRES = frozenset({"contradiction", "duplicate", "shadowed"})
 
 
-def findings_in(document: Document, cases: "Cases | None", *, quotes_rare_values: bool = True) -> Findings:
+def findings_in(document: Document, cases: Cases | None, *, quotes_rare_values: bool = True) -> Findings:
     findings = list(_lint(document))
     if cases is not None:
         from rulegen.review.data_lints import lint_on_data

@@ -59,7 +59,7 @@ def _fallen(document: Document, cases: Cases) -> Iterator[Finding]:
     for _, part in cases.chunks(model):
         met = part.covers(model.rules)
         for total, sets in zip(counts, (met, first_matches(met)), strict=True):
-            total += np.reshape(list(map(part.count, sets, model.labels)), total.shape).astype(int)
+            total += np.reshape(list(map(part.count, sets, model.labels[:-1], strict=True)), total.shape).astype(int)
     for position, (rule, covered, decided) in enumerate(zip(model.rules, *counts.tolist(), strict=True)):
         if (made := rule.decisions) and made.probability is not None:
             # The probability is itself an estimate, from so many rows.

@@ -105,7 +105,7 @@ def _prompt(question: Question) -> str:
     )
     try:
         answer = input()
-    except (EOFError, UnicodeError):
+    except EOFError, UnicodeError:
         print(file=sys.stderr)
         way = "--set COL=VALUE" if in_shell.get() else option.answers
         raise OptionError(f"The decision depends on {name}, and no answer came. Give it with {way}.") from None

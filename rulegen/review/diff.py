@@ -1,5 +1,7 @@
 """What changed between two rule lists: in their rules, in their meaning, and on a table."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import starmap
@@ -67,7 +69,7 @@ class Difference:
     equivalent: bool | None
     unsettled: str | None
     example: Example | None
-    on_data: "ChangedRows | None" = None
+    on_data: ChangedRows | None = None
 
     @property
     def changed_rows(self) -> int | None:
@@ -101,7 +103,7 @@ class Difference:
         return self.describe()
 
 
-def difference_between(before: DecisionList, after: DecisionList, on_data: "ChangedRows | None") -> Difference:
+def difference_between(before: DecisionList, after: DecisionList, on_data: ChangedRows | None) -> Difference:
     try:
         example, unsettled = find_difference(before, after), None
     except UnsettledError as reason:
@@ -173,7 +175,7 @@ def _meaning(difference: Difference) -> Iterator[str]:
         yield f"The lists {'always' if difference.equivalent else 'do not always'} decide alike."
 
 
-def _on_data(changed: "ChangedRows", rows_shown: int) -> Iterator[str]:
+def _on_data(changed: ChangedRows, rows_shown: int) -> Iterator[str]:
     share = percent(len(changed) / changed.table_rows)
     summary = f"The decision changes for {len(changed):,} of {counted(changed.table_rows, 'row')} ({share})"
     better, worse = changed.verdict()
@@ -191,7 +193,7 @@ def _on_data(changed: "ChangedRows", rows_shown: int) -> Iterator[str]:
         yield _rows(changed, rows_shown)
 
 
-def _rows(changed: "ChangedRows", rows_shown: int) -> str:
+def _rows(changed: ChangedRows, rows_shown: int) -> str:
     lines = [
         [
             str(row.row),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -33,8 +33,6 @@ from rulegen.scoring.matching import first_holders, first_matches, pack, runners
 from rulegen.scoring.metrics import Measure, ratio, score_decided, score_list, wilson_interval
 from rulegen.scoring.risk import Risk
 from rulegen.wording import counted, listed, loosely, percent, rule_name
-
-Model = TypeVar("Model", bound=DecisionList)
 
 MAX_GROUPS = 500
 _ROWS_NAMED = 10
@@ -75,7 +73,7 @@ def _measured(model: DecisionList, cases: Cases, options: Options) -> Any:
     return RiskEvaluation(model.target, labelled.rows, cases.rows - labelled.rows, labelled.weights is not None, risk)
 
 
-def with_actions_counted(model: Model, cases: Cases, options: Options) -> Model:
+def with_actions_counted[Model: DecisionList](model: Model, cases: Cases, options: Options) -> Model:
     """Return a list of actions with fresh figures. Its bounds weigh the focus and the other classes alike."""
     cases, focus = cases.labelled(), model.classes[0]
     weights, estimate = set_goal(cases, options).weights, options.rule_estimate
@@ -121,7 +119,7 @@ def require_accuracy(model: DecisionList, cases: Cases, evaluation: Evaluation |
     raise CheckError("\n".join([verdict, *lines]), evaluation)
 
 
-def recounted(model: Model, evaluation: Evaluation) -> Model:
+def recounted[Model: DecisionList](model: Model, evaluation: Evaluation) -> Model:
     """Return the list with the figures that its evaluation found."""
     rules, weighted = evaluation.rules, evaluation.has_weighted_bounds
     return model.counted(
@@ -254,7 +252,7 @@ class _Measurer:
     def evaluation(self) -> Evaluation:
         cases, score = self._cases, self._score
         sizes = cases.effective_rows(self._deciders, len(self._answers)).tolist()
-        rules = tuple(map(self._rule, range(len(sizes)), sizes))
+        rules = tuple(map(self._rule, range(len(sizes)), sizes, strict=True))
         baseline, accuracy, effective = (
             score.always(score.baseline_label),
             score.accuracy or 0.0,
@@ -314,7 +312,7 @@ class _Measurer:
         gains = weights[np.arange(len(weights)), self._answers[:-1]] - weights[:, default]
         decided, right = np.cumsum([0, *weights.sum(axis=1)]), np.cumsum([self._class_weights[default], *gains])
         saved = (self._costs[0] - self._costs) / (self._costs[0] or 1)
-        return tuple(map(Prefix, (decided / total).tolist(), (right / total).tolist(), saved.tolist()))
+        return tuple(map(Prefix, (decided / total).tolist(), (right / total).tolist(), saved.tolist(), strict=True))
 
 
 def group_rows(

@@ -99,7 +99,7 @@ class Evaluation:
     risk: Risk | None
     goal: tuple[tuple[Measure, float | None, float | None], ...]
     by: str | None = None
-    groups: Mapping[str, "Evaluation"] = field(default_factory=dict)
+    groups: Mapping[str, Evaluation] = field(default_factory=dict)
     reordered_rows: int | None = None
     monitoring: Monitoring | None = None
 
@@ -121,7 +121,7 @@ class RiskEvaluation:
     weighted: bool
     risk: Risk
     by: str | None = None
-    groups: Mapping[str, "RiskEvaluation"] = field(default_factory=dict)
+    groups: Mapping[str, RiskEvaluation] = field(default_factory=dict)
     monitoring: Monitoring | None = None
 
     def __getattr__(self, name: str) -> Any:

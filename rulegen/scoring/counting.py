@@ -6,7 +6,7 @@ It works alike on the rows of a frame and on the groups of rows that a database 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -24,9 +24,6 @@ from rulegen.scoring.matching import first_holders, pack, tested, unpack
 # Rows times rules in one chunk, which keeps each array of covers near 16 MB.
 _CHUNK_BITS = 1 << 27
 _FEWEST_CHUNK_ROWS = 1 << 15
-
-
-T = TypeVar("T")
 
 
 class Count(NamedTuple):
@@ -96,7 +93,7 @@ class Cases:
         part = self._remembered(key, lambda: replace(self.take(np.flatnonzero(~missing)), memory={}))
         return replace(part, actual=replace(self.actual, values=self.actual.values[~missing]))
 
-    def _remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+    def _remembered[T](self, key: Hashable, work: Callable[[], T]) -> T:
         if self.memory is None:
             return work()
         if key not in self.memory:

@@ -10,7 +10,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,6 @@ from rulegen.model.conditions import combined
 from rulegen.model.outputs import MATCHES
 from rulegen.parallel import each
 
-R = TypeVar("R")
 _Test = Callable[[Column], np.ndarray]
 _CHUNK_ROWS = 1 << 18
 # A list with more tests gets shorter chunks, so that their sets take no more memory.
@@ -137,7 +136,7 @@ def first_holders(sets: Iterable[np.ndarray], row_count: int) -> np.ndarray:
 
 def runners_up(met: np.ndarray, decided: np.ndarray, row_count: int) -> np.ndarray:
     """Return for each row the rule that would decide it if its own were not there. The default stays."""
-    return first_holders(map(np.bitwise_xor, met[:-1], decided), row_count)
+    return first_holders(map(np.bitwise_xor, met[:-1], decided, strict=False), row_count)
 
 
 def pack(mask: np.ndarray) -> np.ndarray:
@@ -153,7 +152,7 @@ def unpack(rows: np.ndarray, row_count: int) -> np.ndarray:
     return np.unpackbits(rows.view(np.uint8), count=row_count, bitorder="little").view(bool)
 
 
-def by_chunk(
+def by_chunk[R](
     rules: Sequence[Rule], columns: Mapping[str, Column], row_count: int, use: Callable[[Tested], R]
 ) -> list[R]:
     """Return what `use` makes of each chunk of the rows, once the rules' tests are made on it."""

@@ -130,7 +130,7 @@ class Score:
         costs = np.round(self._counted.sum(axis=1) @ self._costs, 9)
         return self.classes[np.lexsort((-self.confusion.sum(axis=1), costs))[0]]
 
-    def always(self, label: Label) -> "Score":
+    def always(self, label: Label) -> Score:
         """Return the score of giving every row this label."""
         is_label = np.arange(len(self.classes)) == self.classes.index(label)
         risk = self.risk and Risk.of(

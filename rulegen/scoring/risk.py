@@ -37,7 +37,7 @@ class Risk:
     groups: tuple[Group, ...]
 
     @classmethod
-    def of(cls, focus: Label, groups: Iterable[Group]) -> "Risk":
+    def of(cls, focus: Label, groups: Iterable[Group]) -> Risk:
         """Put groups in the order of their risk."""
         return cls(focus, tuple(sorted(groups, key=_risk, reverse=True)))
 

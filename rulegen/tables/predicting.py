@@ -110,5 +110,5 @@ class _Scorer:
 def _as_array(labels: list[Any]) -> pa.Array | pa.ChunkedArray:
     try:
         return pa.array(labels)
-    except (OverflowError, pa.ArrowInvalid):
+    except OverflowError, pa.ArrowInvalid:
         return spelled(labels)  # No column of numbers holds a label past 64 bits.

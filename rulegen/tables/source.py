@@ -43,7 +43,7 @@ class Batch:
     unit: str = "row"
     empty: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
-    def without_empty_rows(self) -> "Batch":
+    def without_empty_rows(self) -> Batch:
         is_kept = ~np.isin(self.numbers, self.empty)
         return Batch(self.cells.filter(is_kept), self.numbers[is_kept], self.unit) if len(self.empty) else self
 

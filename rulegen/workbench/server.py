@@ -1,7 +1,5 @@
 """The workbench's few requests, and who may make them."""
 
-from __future__ import annotations
-
 import hmac
 import secrets
 from collections.abc import Sequence

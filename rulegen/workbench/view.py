@@ -1,7 +1,5 @@
 """A draft as HTML: the page once, and after each edit the parts that may have changed."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path

@@ -33,6 +33,14 @@ def test_a_call_names_and_types_all_that_it_takes_and_returns(name):
     assert signature.return_annotation not in (signature.empty, "Any")
 
 
+def test_no_signature_names_a_type_that_was_never_imported():
+    classes = [each for each in PUBLIC.values() if is_dataclass(each)]
+    methods = [method for each in classes for _, method in inspect.getmembers(each, inspect.isfunction)]
+    assert rulegen.Sweep.plot in methods
+    for each in (*classes, *methods):
+        inspect.signature(each)
+
+
 def test_everything_public_has_a_docstring_and_is_in_the_reference():
     reference = (ROOT / "docs/reference/api.md").read_text("utf-8")
     members = {

@@ -71,7 +71,7 @@ def small_lists(count):
         chance = random.Random(seed)
         # There are many texts to try, so only one input has them.
         kinds = {name: chance.choice([each for each in Kind if name == "u" or each is not Kind.TEXT]) for name in "uvw"}
-        inputs = tuple(map(Input, "uvw"[: chance.randint(1, 3)], kinds.values()))
+        inputs = tuple(map(Input, "uvw"[: chance.randint(1, 3)], kinds.values(), strict=False))
         rules = tuple(small_rule(chance, inputs, f"R{number}") for number in range(chance.randint(0, 14)))
         yield chance, RuleList("y", inputs, rules, chance.choice("pq"))
 

@@ -212,7 +212,7 @@ class Learner:
     def estimate_on(self, node, cases):
         if not node.children:
             return self.estimate(leaf(cases, node.label))
-        return sum(map(self.estimate_on, node.children, shared_out(cases, node.test)))
+        return sum(map(self.estimate_on, node.children, shared_out(cases, node.test), strict=True))
 
     def prune_pessimistically(self, node, cases, parent_label):
         fresh = leaf(cases, parent_label)

@@ -6,7 +6,7 @@ import json
 import re
 import shlex
 import sqlite3
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -139,7 +139,8 @@ def test_only_the_folders_below_a_parquet_folder_are_columns(tmp_path):
 
 
 def test_a_network_path_to_sqlite_has_no_host():
-    assert sqlite_uri(PureWindowsPath(r"\\server\share\my data.db")).startswith("file:////server/share/my%20data.db")
+    assert sqlite_uri("file://server/share/my%20data.db") == "file:////server/share/my%20data.db"
+    assert sqlite_uri("file:///home/my%20data.db") == "file:///home/my%20data.db"
 
 
 def test_a_value_that_one_row_has_is_shown_nowhere(saved):

@@ -58,7 +58,7 @@ def hue(label: Label, model: DecisionList) -> int:
 
 
 @cache
-def _environment() -> "Environment":
+def _environment() -> Environment:
     filters: dict[str, Any] = {
         "amount": amount,
         "exact": format_share,

@@ -33,7 +33,7 @@ def render(model: DecisionList, _outputs: Sequence[Output]) -> str:
             for each in model.inputs
         ],
         "lets": [{"name": let.name, "formula": format_formula(let.formula)} for let in model.lets],
-        "rules": list(map(_rule, rules, model.rules)),
+        "rules": list(map(_rule, rules, model.rules, strict=True)),
         "default": default.label,
         **{f"default_{name}": getattr(default, name) for name in DECISION_FIGURES},
         "default_because": model.default_because,

@@ -40,7 +40,7 @@ class Element(NamedTuple):
 
     tag: str
     attributes: Mapping[str, str]
-    content: "str | Sequence[Element]" = ()
+    content: str | Sequence[Element] = ()
 
 
 def render(model: DecisionList, outputs: Sequence[Output], **chosen_names: str) -> str:

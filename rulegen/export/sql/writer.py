@@ -4,8 +4,9 @@ import datetime
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import batched
 
 from rulegen.errors import ExportError, OptionError
 from rulegen.export import limits
@@ -133,7 +134,7 @@ class SqlWriter:
     def _choice(self, choice: AnyOf) -> str:
         options = [" AND ".join(self.tests(alternative)) for alternative in choice.alternatives]
         while len(options) > _JOINED_AT_ONCE:
-            options = [f"({' OR '.join(group)})" for group in _in_groups(options)]
+            options = [f"({' OR '.join(group)})" for group in batched(options, _JOINED_AT_ONCE, strict=False)]
         return f"({' OR '.join(options)})"
 
     def where(self, conditions: Sequence[Clause]) -> str:
@@ -155,7 +156,8 @@ class SqlWriter:
             for rule in self.model.rules
         ]
         while len(parts) > 1:
-            parts = [whole.format(f"{between}\n    ".join(group)) for group in _in_groups(parts)]
+            groups = batched(parts, _JOINED_AT_ONCE, strict=False)
+            parts = [whole.format(f"{between}\n    ".join(group)) for group in groups]
         return self.dialect.without_first_character.format(parts[0]) if parts else nothing
 
     def guards(self, names: Iterable[str] | None = None) -> list[tuple[str, str]]:
@@ -282,7 +284,3 @@ class SqlWriter:
         elif kind is Kind.TEXT and is_raw and (not literals or name in self._yes_or_no_columns):
             subject, literals = self._columns[name], list(map(str(self.dialect.yes_or_no).format, literals))
         return f"{subject} {form.format(', '.join(literals))}"
-
-
-def _in_groups(parts: list[str]) -> Iterator[list[str]]:
-    return (parts[first : first + _JOINED_AT_ONCE] for first in range(0, len(parts), _JOINED_AT_ONCE))

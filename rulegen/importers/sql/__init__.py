@@ -189,5 +189,5 @@ def _with_comments(
         names.add(name)
         return branch._replace(at=place, id=name if is_free else None, comments=lines[bool(name) :])
 
-    placed = list(map(commented, branches, places))
+    placed = list(map(commented, branches, places, strict=True))
     return own[-1], placed, own[None]

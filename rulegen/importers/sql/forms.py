@@ -80,7 +80,7 @@ def _fits(pattern: Any, node: Any, parts: Parts) -> bool:
         return (
             isinstance(node, list)
             and len(node) == len(pattern)
-            and all(map(partial(_fits, parts=parts), pattern, node))
+            and all(map(partial(_fits, parts=parts), pattern, node, strict=True))
         )
     if not isinstance(pattern, exp.Expr) or not isinstance(node, exp.Expr):
         return str(pattern or "").lower() == str(node or "").lower()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import islice
-from typing import TypeVar, cast
+from typing import cast
 
 from sqlglot import exp
 
@@ -27,8 +27,6 @@ from rulegen.model import Condition, Kind, Operator, kind_of
 from rulegen.model.algebra import ALWAYS, NEVER, Test, both, either, negated
 from rulegen.model.conditions import tests_in
 from rulegen.model.values import folded, value_as
-
-T = TypeVar("T")
 
 _COMPARISONS: dict[type, Operator] = {
     exp.EQ: Operator.EQUAL,
@@ -361,7 +359,7 @@ def _without_replacements(node: exp.Expr, text_of: Callable[[exp.Expr], str]) ->
     return node
 
 
-def few(cases: list[T], node: exp.Expr) -> list[T]:
+def few[T](cases: list[T], node: exp.Expr) -> list[T]:
     if len(cases) > _MOST_CASES:
         raise UntranslatableError(node, f"This has more than {_MOST_CASES:,} cases. Simplify it")
     return cases

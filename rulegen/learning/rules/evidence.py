@@ -61,7 +61,8 @@ def lay_out(blocks: Sequence[Block], classes: int) -> tuple[Evidence, np.ndarray
 
 def _runs(block: Block, classes: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the class of each word of a block, and the word's rows, with -1 for padding."""
-    groups, steps = block.labels.astype(np.uint16 if classes < 1 << 16 else np.int64), 1
+    groups: np.ndarray = block.labels.astype(np.uint16 if classes < 1 << 16 else np.int64)
+    steps = 1
     if np.ndim(block.costs) == 0:
         order = np.argsort(groups, kind="stable")
     else:

@@ -30,13 +30,13 @@ class CodedRules(NamedTuple):
     sizes: np.ndarray
     labels: np.ndarray
 
-    def take(self, positions: np.ndarray | slice) -> "CodedRules":
+    def take(self, positions: np.ndarray | slice) -> CodedRules:
         return CodedRules(*(array[positions] for array in self))
 
-    def joined(self, other: "CodedRules") -> "CodedRules":
+    def joined(self, other: CodedRules) -> CodedRules:
         return CodedRules(*map(np.concatenate, zip(self, other, strict=True)))
 
-    def distinct(self) -> "CodedRules":
+    def distinct(self) -> CodedRules:
         """Keep the first of each group of rules that have the same tests and label."""
         return self.take(np.sort(np.unique(self.digests(), return_index=True)[1]))
 

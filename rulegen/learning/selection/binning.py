@@ -118,8 +118,8 @@ def _without_twins(columns: list[Column], rows: np.ndarray) -> list[Column]:
 
 def _association(codes: np.ndarray, labels: np.ndarray, classes: int) -> float:
     """Return chi-squared in standard deviations above chance, which does not favour columns with many values."""
-    counts = np.bincount(codes.astype(np.int64) * classes + labels, minlength=(int(codes.max()) + 1) * classes)
-    counts = counts.reshape(-1, classes)
+    cells = codes.astype(np.int64) * classes + labels
+    counts = np.bincount(cells, minlength=(int(codes.max()) + 1) * classes).reshape(-1, classes)
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(codes)

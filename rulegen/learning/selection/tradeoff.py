@@ -44,7 +44,7 @@ class Tradeoff:
         price = self.slope * math.sqrt(max(errors - self.unavoidable, 0) / (size + _OVERHEAD))
         return max(price, self.least_price) if self.price is None else self.price
 
-    def discounted(self, errors: float, size: float) -> "Tradeoff":
+    def discounted(self, errors: float, size: float) -> Tradeoff:
         """Return the trade-off at the discount, given the best list without it."""
         price = max(self.fair_price(errors, size) * self.discount, self.least_price / 5)
         return replace(self, price=price)
